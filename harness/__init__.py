@@ -1,0 +1,1 @@
+"""Rank fusion or score fusion for hybrid search."""

@@ -1,0 +1,1 @@
+"""Datasets, and readers of users' files."""

@@ -1,0 +1,1 @@
+"""Metrics, the sweep, statistics and the verdict."""

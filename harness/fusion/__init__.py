@@ -1,0 +1,1 @@
+"""Fusion formulas and each engine's rules."""

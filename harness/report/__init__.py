@@ -1,0 +1,1 @@
+"""Tables, sentences and pages, drawn from stored results only."""

@@ -1,0 +1,1 @@
+"""Ranked lists from the embedded engine, clusters, files and functions."""
