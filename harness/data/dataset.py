@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +29,10 @@ class Vectors:
             digest.update(np.ascontiguousarray(self.matrix[self.rows[start : start + 4096]], np.float32).data)
         return digest.hexdigest()[:32]
 
+    def keep(self, mask: Array) -> Self:
+        """The vectors of the rows where `mask` is true."""
+        return replace(self, rows=self.rows[mask])
+
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
@@ -50,6 +55,10 @@ class Corpus:
     def digest(self) -> str:
         """A digest of the ids and the text."""
         return key_of(digest_table(self.table), self.default_fields)
+
+    def keep(self, mask: Array) -> Self:
+        """The documents where `mask` is true."""
+        return replace(self, table=self.table.filter(mask), vectors=self.vectors and self.vectors.keep(mask))
 
     def joined(self, fields: Sequence[str] | None = None, rows: Array | slice = slice(None)) -> pa.Array:
         """The fields of the given rows, joined by a space."""
@@ -84,6 +93,10 @@ class Dataset:
     corpus_is_subset: bool = False
     unjudged_queries: int = 0
     """How many queries were left out because they have no judgment."""
+    unsearchable: tuple[str, ...] = ()
+    """The judged queries that were left out because they have no text, or no vector."""
+    notes: tuple[str, ...] = ()
+    """How the files were understood, where there was a choice."""
 
     @cached_property
     def query_ids(self) -> pa.Array:
@@ -98,3 +111,14 @@ class Dataset:
     def queries_digest(self) -> str:
         """A digest of the queries' ids and text."""
         return digest_table(self.queries.select(["query_id", "text"]))
+
+    def keep_queries(self, mask: Array) -> Self:
+        """The queries where `mask` is true, with their judgments."""
+        ids = self.query_ids.filter(mask)
+        return replace(
+            self,
+            queries=self.queries.filter(mask),
+            judgments=self.judgments.filter(positions_in(self.judgments["query_id"], ids) >= 0),
+            query_vectors=self.query_vectors and self.query_vectors.keep(mask),
+            dev_ids=self.dev_ids.intersection(ids.to_pylist()),
+        )
