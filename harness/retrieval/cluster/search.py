@@ -1,0 +1,186 @@
+"""Fetches lists from an index by multi-search."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import batched
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from harness.errors import EngineError
+from harness.progress import track
+from harness.ranking import Array, Run, encode_sorted, offsets_of, strings
+from harness.retrieval.cluster.clients import encode
+from harness.retrieval.cluster.connection import Connection, path_of
+from harness.retrieval.cluster.failures import failure_of
+from harness.retrieval.cluster.queries import Json, Queries
+from harness.threads import in_threads
+
+SEARCHES_PER_REQUEST = 24
+ANSWER_PARTS = ("took", "timed_out", "terminated_early", "_shards", "_clusters", "error", "status")
+HIT_PARTS = ("_id", "_score", "_source", "sort")
+# Any fixed word makes each search read the same copy of a shard. Copies differ in statistics and tie order.
+SAME_COPIES = "relevance-harness"
+
+type Hit = tuple[str, float]
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """A retriever's hits for each query and shard, in the cluster's order."""
+
+    query_ids: pa.Array
+    hits: list[tuple[int, int, list[Hit]]]
+    """The query's number, the shard and its hits."""
+    took: Array
+    """Milliseconds on the cluster, for each query that was sent: those of its slowest shard."""
+    is_per_shard: bool
+
+    def run(self, *, replay_ties: bool = False) -> Run:
+        """The lists under the harness's tie rule, or with equal scores as the cluster ordered them."""
+        counts = [len(hits) for _, _, hits in self.hits]
+        queries, shards = (
+            np.repeat([row[at] for row in self.hits], counts).astype(np.int32) for at in (0, 1)
+        )
+        doc_ids, docs = encode_sorted(strings([doc for _, _, hits in self.hits for doc, _ in hits]))
+        scores = np.array([score for _, _, hits in self.hits for _, score in hits], np.float32)
+        if not replay_ties:
+            return Run.from_codes(
+                self.query_ids, doc_ids, queries, docs, scores, shards if self.is_per_shard else None
+            )
+        order = np.lexsort((-scores, queries))
+        offsets = offsets_of(queries[order], len(self.query_ids))
+        return Run(
+            self.query_ids,
+            doc_ids,
+            offsets,
+            docs[order],
+            scores[order],
+            shards[order] if self.is_per_shard else None,
+        )
+
+
+def percentiles(took: Array) -> dict[str, float]:
+    """The median and the 95th percentile of some times."""
+    return (
+        {f"p{share}": round(float(np.percentile(took, share)), 1) for share in (50, 95)} if len(took) else {}
+    )
+
+
+@dataclass(frozen=True)
+class Searcher:
+    """One index, ready to be searched."""
+
+    connection: Connection
+    index: str
+    shards: int
+    queries: Queries
+    build: str | None = None
+    """What tells this index's content from any other's; None if it is not the harness's, and may change."""
+
+    @property
+    def is_per_shard(self) -> bool:
+        """Whether each shard is asked apart, because the engine applies a window to each."""
+        return self.connection.is_opensearch and self.shards > 1
+
+    def fetch(
+        self, label: str, query_ids: pa.Array, probes: Sequence[Any], request: Callable[[str, Any], Json]
+    ) -> Fetched:
+        """Send the request made from each query's id and probe. A query without a probe has no hits."""
+        names = query_ids.to_pylist()
+        parts = [*ANSWER_PARTS, *(f"hits.hits.{part}" for part in HIT_PARTS)]
+        wanted = ",".join(f"responses.{part}" for part in parts)
+        # One search at a time in each request, so that `took` holds no time spent waiting for the others.
+        path = path_of(
+            self.index, "_msearch", max_concurrent_searches="1", filter_path=f"error,status,{wanted}"
+        )
+
+        def searches() -> Iterator[tuple[int, int, tuple[str, bytes]]]:
+            for query, (name, probe) in enumerate(zip(names, probes, strict=True)):
+                if probe is not None:
+                    content = encode(request(name, probe) | {"track_total_hits": False})
+                    for shard in range(self.shards if self.is_per_shard else 1):
+                        lines = b"%b\n%b\n" % (encode(self._header(shard)), content)
+                        yield query, shard, (f"searching {label} for query {name!r}", lines)
+
+        def send(batch: Sequence[tuple[int, int, tuple[str, bytes]]]) -> list[tuple[int, int, Any]]:
+            answers = self.connection.call_each(path, [item for _, _, item in batch], _outcomes)
+            return [(query, shard, answer) for (query, shard, _), answer in zip(batch, answers, strict=True)]
+
+        hits, took = [], np.full(len(names), -1)
+        batches = batched(searches(), SEARCHES_PER_REQUEST, strict=False)
+        with track(label, len(names)) as advance:
+            for answers in in_threads(send, batches, self.connection.spec.concurrent_searches):
+                for query, shard, answer in answers:
+                    hits.append((query, shard, self._list_in(answer, names[query])))
+                    took[query] = max(took[query], answer["took"])
+                    advance(shard == 0)
+        fetched = Fetched(query_ids, hits, took[took >= 0], self.is_per_shard)
+        self._check_distinct(fetched)
+        return fetched
+
+    def search(self, body: Json, doing: str) -> dict[str, Any]:
+        """The complete answer to one search."""
+        preference = None if self.build else SAME_COPIES
+        path = path_of(self.index, "_search", allow_partial_search_results="false", preference=preference)
+        return self.connection.call("POST", path, body, doing=doing)
+
+    def hits_in(self, answer: dict[str, Any]) -> list[Hit]:
+        """The ids and scores in an answer."""
+        hits = answer.get("hits", {}).get("hits", [])
+        return [
+            (self.id_of(hit), hit["_score"]) if "_id" in hit else (hit["sort"][1], hit["sort"][0])
+            for hit in hits
+        ]
+
+    def id_of(self, hit: dict[str, Any]) -> str:
+        """The id by which the judgments know a hit."""
+        field = self.queries.id_field
+        if not (value := hit["_id"] if field == "_id" else text_at(hit.get("_source"), field)):
+            raise EngineError(
+                f"{self.connection}: document {hit['_id']!r} of {self.index} has no {field}. Check "
+                "`engine.id_field`, or leave such documents out with `engine.filter`."
+            )
+        return str(value)
+
+    def _header(self, shard: int) -> Json:
+        wishes = [f"_shards:{shard}"] * self.is_per_shard + [SAME_COPIES] * (self.build is None)
+        return {"preference": "|".join(wishes)} if wishes else {}
+
+    def _list_in(self, answer: dict[str, Any], query: str) -> list[Hit]:
+        if self.is_per_shard and answer["_shards"]["total"] != 1:
+            raise EngineError(
+                f"{self.connection}: {self.index} stands for several indices, whose shards cannot be asked "
+                f"one by one as OpenSearch's fusion needs (query {query!r}). Name one index."
+            )
+        hits = self.hits_in(answer)
+        # OpenSearch's hybrid query does not collect hits that score 0.
+        return [hit for hit in hits if hit[1] > 0] if self.connection.is_opensearch else hits
+
+    def _check_distinct(self, fetched: Fetched) -> None:
+        if self.build is not None:
+            return
+        seen: set[tuple[int, str]] = set()
+        for query, doc in ((query, doc) for query, _, hits in fetched.hits for doc, _ in hits):
+            if (query, doc) in seen:
+                raise EngineError(
+                    f"{self.connection}: query {fetched.query_ids[query].as_py()!r} finds two documents "
+                    f"with the id {doc!r} in {self.index}. Choose an `engine.id_field` or `engine.filter` "
+                    "that keeps ids unique."
+                )
+            seen.add((query, doc))
+
+
+def text_at(source: Any, field: str) -> str:
+    """The value of a dotted field in a document's source, as text; empty if it has none."""
+    if isinstance(source, list):
+        return " ".join(filter(None, (text_at(item, field) for item in source)))
+    if not isinstance(source, dict):
+        return "" if field or source is None else str(source)
+    key = next((key for key in source if f"{field}.".startswith(f"{key}.")), None)
+    return "" if key is None else text_at(source[key], field[len(key) + 1 :])
+
+
+def _outcomes(answer: Any) -> list[Any]:
+    return [failure_of(200, response) or response for response in answer.get("responses", [])]
