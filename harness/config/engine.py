@@ -42,7 +42,7 @@ class EngineSpec(Model):
     """Default: `HARNESS_URL`, or `HARNESS_CLOUD_ID`."""
     shards: Many[Annotated[int, Field(ge=1, le=1024)]] = (1,)
     """The shards of the index that the harness makes."""
-    prefix: str = Field("harness", pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=80)
+    prefix: str = "harness"
     """How the names of the indices that the harness makes begin."""
     index: str | None = None
     """An index or alias that already exists. It is only read."""
@@ -79,6 +79,13 @@ class EngineSpec(Model):
     @field_serializer("url")
     def _without_credentials(self, url: str | None) -> str | None:
         return url and split_url(url)[0]
+
+    @field_validator("prefix")
+    @classmethod
+    def _can_begin_a_name(cls, prefix: str) -> str:
+        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,79}", prefix):
+            raise refusal("a prefix holds up to 80 small letters, digits, _ and -. Rename it.")
+        return prefix
 
     @field_validator("index")
     @classmethod

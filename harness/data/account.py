@@ -53,6 +53,7 @@ def account(dataset: Dataset, runs: Mapping[str, Run]) -> dict[str, Any]:
         "unjudged_queries": dataset.unjudged_queries,
         "drop_self_match": dataset.drop_self_match,
         "corpus_is_subset": dataset.corpus_is_subset,
+        "published": dataset.published,
         "notes": list(dataset.notes),
         "missing_hint": hint,
         **_counted(faults),
@@ -136,7 +137,7 @@ def _remarks(account: Mapping[str, Any]) -> Iterator[str]:
         yield "the corpus is a subset: figures are not comparable with published ones"
     if account["drop_self_match"]:
         yield "each query's own document is dropped from its hits"
-    if account["lowest_grade"] > 0 and len(account["grades"]) > 1:
+    if account["lowest_grade"] > 0 and not account["published"]:
         lowest = f"{account['lowest_grade']:g}"
         yield f"no grade is 0: if {lowest} means irrelevant, give it the gain 0 under 'labels'"
     if account["negative_grades"]:

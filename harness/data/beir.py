@@ -40,7 +40,11 @@ def open_beir(path: Path, split: str, dev: str | None, part: str = "") -> Collec
         if name and name not in splits:
             raise InputError(f"{path} has no split '{name}'. {suggest(name, sorted(splits))}")
     return Collection(
-        [splits[split]], [splits[dev]] if dev else [], by_stem.get("queries"), by_stem.get("corpus")
+        [splits[split]],
+        [splits[dev]] if dev else [],
+        by_stem.get("queries"),
+        by_stem.get("corpus"),
+        len(splits) > 1,
     )
 
 

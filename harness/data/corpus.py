@@ -12,7 +12,7 @@ from harness.data.dataset import Corpus, Vectors
 from harness.data.entries import distinct_rows
 from harness.data.sheet import Column, Sheet, is_blank, mask
 from harness.data.tables import Origin, Reading
-from harness.data.text import composed
+from harness.data.text import tidied
 from harness.data.vectors import read_vectors, vector_names
 from harness.ranking import strings
 
@@ -39,11 +39,11 @@ def read_corpus(
     if not origins and need_text:
         raise layout.missing(sheet.source, sheet.names, "text")
     defaults = tuple(role for role in ROLES if role in origins) or tuple(origins) or ("text",)
-    if origins and any(origins[name] != [name] for name in defaults):
-        reading.notes.append("; ".join(f"{name} is {' + '.join(origins[name])}" for name in defaults))
-    [id_name, *_] = layout.find("doc_id", sheet.names, sheet.source) or [None]
-    if id_name is None:
+    if not (by_id := layout.find("doc_id", list(sheet.columns), sheet.source)):
         raise layout.missing(sheet.source, sheet.names, "doc_id")
+    id_name = by_id[0]
+    if need_text:
+        reading.notes += _choices(origins, [name for name in sheet.names if name != id_name])
     ids = sheet.ids(id_name, "document id")
     columns = {name: _joined(sheet, names) for name, names in origins.items()}
     columns = columns or {"text": strings([""] * len(ids))}
@@ -60,7 +60,7 @@ def read_corpus(
     for name in list(columns):
         # A column at a time, each copy freed before the next is made: at most two are ever held.
         if not reading.verbatim:
-            columns[name] = composed(columns[name])
+            columns[name] = tidied(columns[name])
         columns[name] = strings(columns[name])
         pa.default_memory_pool().release_unused()
         table[name] = columns.pop(name).take(rows)
@@ -83,6 +83,17 @@ def _origins(sheet: Sheet, layout: Layout, fields: Sequence[str]) -> dict[str, l
                 raise unknown_column(sheet.source, "a retriever's fields", name, [*origins, *sheet.names])
             origins[name] = found
     return origins
+
+
+def _choices(origins: dict[str, list[str]], names: Sequence[str]) -> list[str]:
+    """Which columns became the title and the text, unless their names say so."""
+    notes = [
+        f"{role} is {' + '.join(origins[role])}" for role in ROLES if origins.get(role, [role]) != [role]
+    ]
+    used = {name for columns in origins.values() for name in columns}
+    if "text" not in origins and (others := [name for name in names if name not in used]):
+        notes.append(f"no column is the text; 'columns: {{text: ...}}' can add {', '.join(others[:8])}")
+    return ["; ".join(notes)] if notes else []
 
 
 def _joined(sheet: Sheet, names: Sequence[str]) -> Column:

@@ -95,6 +95,8 @@ class Dataset:
     """How many queries were left out because they have no judgment."""
     unsearchable: tuple[str, ...] = ()
     """The judged queries that were left out because they have no text, or no vector."""
+    published: bool = False
+    """Whether it was named by an id, so that its scale of grades is not the user's to correct."""
     notes: tuple[str, ...] = ()
     """How the files were understood, where there was a choice."""
 

@@ -48,13 +48,15 @@ def find_header(source: Source, layout: Layout) -> Dialect | None:
 
 def assume_header(source: Source, layout: Layout) -> Dialect:
     """The dialect of a file that starts with data, such as `id<TAB>text`."""
+    next(source.blocks())  # One endless line is better refused as such than as a header.
     tables = {separator: _first_rows(source, separator)[0] for separator in SEPARATORS}
     for separator, rows in tables.items():
         first = next((row for row in rows if row), [])
-        if layout.given or not first or len(first) != len(layout.bare):
+        width = len(layout.bare)
+        if layout.given or not 0 < width <= len(first) or any(first[width:]):
             continue
         graded = layout.bare[-1] == "grade"
-        if re.fullmatch(NUMBER, first[-1].strip()) if graded else re.search(r"\d", first[0]):
+        if re.fullmatch(NUMBER, first[width - 1].strip()) if graded else re.search(r"\d", first[0]):
             return Dialect(separator, layout.bare, 0)
     rows = [row for rows in tables.values() for row in rows]
     raise layout.missing(str(source), likeliest_header(rows, layout))

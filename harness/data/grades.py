@@ -37,7 +37,7 @@ def read_grades(sheet: Sheet, names: Sequence[str], labels: Mapping[str, float])
     best = -np.sort(-ratings, axis=1)
     counts = np.isfinite(best).sum(axis=1)
     third = best[:, min(2, len(names) - 1)]
-    return np.select([counts > 2, counts == 2], [third, best[:, 0] / 2 + best[:, 1] / 2], best[:, 0])
+    return np.where(counts > 2, third, np.where(counts == 2, best[:, 0] / 2 + best[:, 1] / 2, best[:, 0]))
 
 
 def _keys(texts: Sequence[str]) -> list[str | float]:
@@ -69,4 +69,4 @@ def _column(sheet: Sheet, name: str, labels: Mapping[str, float]) -> Array:
             f"or give a gain to each of {words} under 'labels' in the config."
         )
     sheet.refuse(unknown[codes], name, problem)
-    return grades[codes]  # type: ignore[no-any-return]
+    return grades[codes]

@@ -57,6 +57,9 @@ def read_judgment_file(source: Origin, reading: Reading) -> JudgmentFile:
     layout = JUDGMENTS.using(reading.columns)
     sheet = reading.read(source, layout)
     sheet = sheet.keep(reading.selected(sheet))
+    if is_pool := set(map(plain, sheet.names)) >= _POOL_COLUMNS:
+        # A pool's `text` is the document's, whatever the config calls the query's.
+        layout = JUDGMENTS.using(reading.columns.model_copy(update={"query": None}))
     by_id, by_text, docs, graded = (layout.find(role, sheet.names, sheet.source) for role in layout.usual)
     # Among further columns, a bare 'id' is more often the number of the row.
     numbers_rows = docs and plain(docs[0]) == "id" and len(sheet.names) > 3 and "doc_id" not in layout.given
@@ -71,7 +74,7 @@ def read_judgment_file(source: Origin, reading: Reading) -> JudgmentFile:
     elif sum(layout.roles_in([name]) == {"grade"} for name in sheet.names) > 1:
         reading.notes.append(f"grades are from the column '{graded[0]}'")
 
-    if is_pool := set(map(plain, sheet.names)) >= _POOL_COLUMNS:
+    if is_pool:
         for name in (*by_id, *by_text, *docs, *graded):
             # A pool's CSV puts a ' before what a spreadsheet would run as a formula.
             sheet.columns[name] = pc.replace_substring_regex(sheet.cells(name), r"^'('*[=+@-])", r"\1")
@@ -82,9 +85,9 @@ def read_judgment_file(source: Origin, reading: Reading) -> JudgmentFile:
     grades = read_grades(sheet, graded, reading.labels)
     judged = ~np.isnan(grades)
     ungraded = frozenset(pc.unique(sheet.cells((by_id or by_text)[0]).filter(~judged)).to_pylist()) - {""}
+    if blank := int((~judged & ~is_blank(sheet.cells(docs[0]))).sum()):
+        reading.notes.append(f"{Path(sheet.source).name}: rows left out, having no grade: {blank:,}")
     sheet = sheet.keep(judged)
-    if not len(sheet):
-        reading.notes.append(f"{Path(sheet.source).name} has no grade filled in")
     query_ids = sheet.ids(by_id[0], "query id") if by_id else None
     texts = (
         None

@@ -1,7 +1,7 @@
 """Joining files that know a query by its id with files that know it by its text."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,12 @@ from harness.ranking import strings
 class QueryKeys:
     """The text of each query id, from every file that has both; the first file to give one wins."""
 
-    def __init__(self, pairs: Iterable[tuple[pa.Array | None, pa.Array | None]]) -> None:
+    def __init__(
+        self,
+        pairs: Iterable[tuple[pa.Array | None, pa.Array | None]],
+        aliases: Mapping[str, str] | None = None,
+    ) -> None:
+        self._aliases = aliases or {}
         self.texts: dict[str, str] = {}
         for ids, texts in pairs:
             if ids is not None and texts is not None:
@@ -33,6 +38,7 @@ class QueryKeys:
 
     def id_of(self, text: str) -> list[str]:
         """The ids of the queries with this text, in any letter case if need be; else the text itself."""
+        text = self._aliases.get(text, text)
         alike = self._ids.get(text.casefold(), [])
         exact = [query_id for query_id in alike if self.texts[query_id] == text]
         # A query that goes by its text is another query in another letter case.

@@ -64,10 +64,10 @@ def load_dataset(
         _join(spec.name, test, dev, queries),
         corpus=corpus,
         drop_self_match=spec.drops_self_match,
+        published=bool(spec.id),
         notes=(*dict.fromkeys(reading.notes), *_label_note(spec)),
     )
-    if reading.verbatim:
-        # The queries file of a published collection also holds those of its other splits.
+    if collection.has_other_splits:
         dataset = replace(dataset, unjudged_queries=0)
     if need_query_text or need_vectors:
         dataset = _searchable(dataset, test[0].sheet.source, need_query_text)
@@ -102,11 +102,13 @@ def _check_documents(corpus: Corpus, files: Sequence[JudgmentFile], source: str)
 def _join(name: str, test: list[JudgmentFile], dev: list[JudgmentFile], queries: QueryFile | None) -> Dataset:
     """The judgments, and a row for each query that has any."""
     files = [*test, *dev]
-    keys = QueryKeys((file.query_ids, file.texts) for file in [queries, *files] if file)
+    keys = QueryKeys(
+        ((file.query_ids, file.texts) for file in [queries, *files] if file),
+        queries.aliases() if queries else {},
+    )
     judgments = merge(files, keys)
     ids = pc.unique(judgments["query_id"])
-    by_text = {text for file in files if file.query_ids is None for text in pc.unique(file.texts).to_pylist()}
-    texts = [keys.texts.get(query, query if query in by_text else "") for query in ids.to_pylist()]
+    texts = _texts(ids.to_pylist(), files, keys)
     columns = {"query_id": ids, "text": strings(texts)}
     known = {keys.id_of(query)[0] for file in files for query in file.ungraded}
     vectors = None
@@ -127,6 +129,18 @@ def _join(name: str, test: list[JudgmentFile], dev: list[JudgmentFile], queries:
     unjudged = len(known.difference(ids.to_pylist()))
     dev_ids = _dev_ids(test, dev, keys)
     return Dataset(name, pa.table(columns), judgments, None, vectors, dev_ids, unjudged_queries=unjudged)
+
+
+def _texts(ids: list[str], files: list[JudgmentFile], keys: QueryKeys) -> list[str]:
+    """The text of each query as far as it is known: a query that has no id is its own text."""
+    own: set[str] = set()
+    for file in files:
+        if file.query_ids is None:
+            values = pc.unique(file.texts).to_pylist()
+            # A column called 'query' may hold ids after all.
+            if 2 * sum(keys.texts.get(value, value) != value for value in values) < len(values):
+                own.update(keys.id_of(value)[0] for value in values)
+    return [keys.texts.get(query, query if query in own else "") for query in ids]
 
 
 def _dev_ids(test: list[JudgmentFile], dev: list[JudgmentFile], keys: QueryKeys) -> frozenset[str]:

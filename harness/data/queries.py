@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from harness.data.columns import QUERIES
+from harness.data.columns import QUERIES, named
 from harness.data.dataset import Vectors
 from harness.data.entries import distinct_rows
 from harness.data.keys import QueryKeys
 from harness.data.sheet import Column, Sheet
 from harness.data.tables import Origin, Reading
-from harness.data.text import composed, one_line
+from harness.data.text import one_line, tidied
 from harness.data.vectors import read_vectors, vector_names
 from harness.ranking import strings
 
@@ -26,6 +26,15 @@ class QueryFile:
     texts: pa.Array
     others: dict[str, Column]
     vectors: Vectors | None
+
+    def aliases(self) -> dict[str, str]:
+        """The texts under which the Search Relevance Workbench judges a query: `text#reference answer`."""
+        return {
+            " ".join(f"{text}#{answer}".split()): text
+            for name in named("referenceAnswer", self.others)
+            for text, answer in zip(self.texts.to_pylist(), self.others[name].to_pylist(), strict=True)
+            if answer
+        }
 
     def keyed(self, keys: QueryKeys) -> tuple[pa.Table, Vectors | None]:
         """`query_id`, `text` and the other columns, a row per id, and the vectors of those rows."""
@@ -54,7 +63,7 @@ def read_queries(
     if not reading.verbatim:
         sheet.columns[by_text[0]] = one_line(sheet.columns[by_text[0]])
     others = {
-        name: composed(strings(sheet.cells(name)))
+        name: tidied(sheet.columns[name])
         for name in sheet.columns
         if name not in (*by_id, *by_text, "query_id", "text") and not layout.is_vector(name)
     }

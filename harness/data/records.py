@@ -20,6 +20,8 @@ VECTOR = pa.large_list(pa.float32())
 WRAPPERS = ("metadata", "_source")
 """Objects whose fields count as the record's own."""
 _FIELD_DEPTH = 4
+_NOT_MARKS = bytes(set(range(256)) - set(b'"[]{}\n'))
+_STEPS = np.array([(code in b"[{") - (code in b"]}") for code in range(256)], np.int8)
 
 type Records = tuple[Sequence[Any], Sequence[int]]
 """Some records, and the line of each."""
@@ -38,18 +40,27 @@ def is_json_lines(source: Source) -> bool:
 
 def read_json(source: Source) -> Any:
     """A file that is one JSON value."""
-    too_long = f"{source} is past the limit of {MAX_JSON:,} characters of JSON. Use JSON Lines or a table."
-    # Measured first, so that a file past the limit is never held in memory.
+    # Measured piece by piece first, so that a file past a limit is never held in memory.
+    _check_depth(source, _pieces(source), 1)
     with source.text() as text:
-        size = 0
+        return _parse(source, text.read(), 1)
+
+
+def _pieces(source: Source) -> Iterator[bytes]:
+    size, line = 0, 1
+    with source.text() as text:
         while piece := text.read(BLOCK):
+            if (len(piece) - len(piece.rstrip("\\"))) % 2:
+                piece += text.read(1)
             if (size := size + len(piece)) > MAX_JSON:
-                raise InputError(too_long)
-    with source.text() as text:
-        return _parse(source, source.checked(text.read()), 1)
+                raise InputError(
+                    f"{source} is past the limit of {MAX_JSON:,} characters of JSON. Use JSON Lines."
+                )
+            yield source.checked(piece, line)
+            line += piece.count("\n")
 
 
-def _parse(source: Source, data: bytes, first_line: int) -> Any:
+def _parse(source: Source, text: str, first_line: int) -> Any:
     """JSON whose numbers stay as they were written, and in which no key has two values."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -62,9 +73,8 @@ def _parse(source: Source, data: bytes, first_line: int) -> Any:
                 )
         return fields
 
-    _check_depth(source, data, first_line)
     try:
-        return json.loads(data.decode(), parse_int=str, parse_float=str, object_pairs_hook=unique)
+        return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=unique)
     except json.JSONDecodeError as error:
         near = error.doc[max(error.pos - 15, 0) : error.pos + 25].strip()
         raise InputError(
@@ -73,22 +83,22 @@ def _parse(source: Source, data: bytes, first_line: int) -> Any:
         ) from None
 
 
-def _check_depth(source: Source, data: bytes, first_line: int) -> None:
-    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = unescaped.translate(None, bytes(set(range(256)) - set(b'"[]{}\n')))
+def _check_depth(source: Source, pieces: Iterable[bytes], line: int) -> None:
+    """Count the brackets outside strings. No piece may end in the middle of an escape."""
     depth = quotes = 0
-    for start in range(0, len(marks), BLOCK):
-        piece = np.frombuffer(marks[start : start + BLOCK], np.uint8)
-        seen = quotes + np.cumsum(piece == ord('"'))
-        steps = np.isin(piece, list(b"[{")).astype(np.int8) - np.isin(piece, list(b"]}"))
-        depths = depth + np.cumsum(steps * (seen % 2 == 0))
+    for piece in pieces:
+        marks = piece.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_MARKS)
+        codes = np.frombuffer(b" " + marks, np.uint8)
+        quoting = np.bitwise_xor.accumulate(codes == ord('"')) ^ bool(quotes)
+        steps = np.where(quoting, np.int8(0), _STEPS[codes])
+        depths = np.cumsum(steps, dtype=np.int32) + depth
         if depths.max() > MAX_DEPTH:
-            line = first_line + marks.count(b"\n", 0, start + int((depths > MAX_DEPTH).argmax()))
+            line += marks.count(b"\n", 0, int((depths > MAX_DEPTH).argmax()))
             raise InputError(
                 f"{source}, line {line}: the JSON is nested past the limit of {MAX_DEPTH:,} levels. "
                 "Flatten it."
             )
-        depth, quotes = depths[-1], seen[-1]
+        depth, quotes, line = int(depths[-1]), int(quoting[-1]), line + marks.count(b"\n")
 
 
 def read_json_lines(source: Source, layout: Layout) -> Sheet:
@@ -105,7 +115,8 @@ def _json_lines(source: Source) -> Iterator[Records]:
                 if not line.strip():
                     continue
                 # Python writes NaN for a missing value, and the slower parser takes it.
-                record = _parse(source, line, number)
+                _check_depth(source, [line], number)
+                record = _parse(source, line.decode(), number)
             records.append(record)
             lines.append(number)
         yield records, lines

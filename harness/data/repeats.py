@@ -23,7 +23,7 @@ def first_rows(
     if (conflicts := np.flatnonzero(differ(earlier, later))).size:
         at = conflicts[later[conflicts].argmin()]
         refuse(int(earlier[at]), int(later[at]))
-    return order[np.append(True, ~repeat)]
+    return np.delete(order, np.flatnonzero(repeat) + 1)
 
 
 def both(first: str, second: str) -> str:

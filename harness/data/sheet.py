@@ -34,7 +34,7 @@ def mask(values: Column) -> Array:
 
 
 def is_blank(values: Column) -> Array:
-    return np.asarray(pc.binary_length(values)) == 0
+    return np.logical_not(np.asarray(pc.binary_length(values)))
 
 
 def text_of(value: Any) -> str:
@@ -44,7 +44,8 @@ def text_of(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, list | tuple | dict):
-        words, pending = [], [value]
+        words: list[str] = []
+        pending = [value]
         while pending:
             item = pending.pop()
             if isinstance(item, list | tuple | dict):
@@ -81,6 +82,8 @@ def parse_numbers(text: Column) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
+    """The rows of one file."""
+
     source: str
     columns: dict[str, Column]
     """The columns that were asked for: text without nulls, or lists of numbers for vectors."""

@@ -29,6 +29,8 @@ class Block:
 
 @dataclass(frozen=True)
 class Source:
+    """A file on disk, or a member of a zip."""
+
     path: Path
     member: str | None = None
     """The name in the zip at `path`."""
@@ -54,7 +56,9 @@ class Source:
                 else:
                     file = self.path.open("rb")
                 stack.enter_context(file)
-                yield stack.enter_context(gzip.open(file)) if str(self).lower().endswith(".gz") else file
+                if str(self).lower().endswith(".gz"):
+                    file = stack.enter_context(gzip.open(file))
+                yield file
         except FileNotFoundError:
             raise InputError(f"{self} does not exist. Check the path.") from None
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:

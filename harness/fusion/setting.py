@@ -54,6 +54,13 @@ class Setting:
     upper_bounds: tuple[Bound, ...] = ()
     floors: tuple[float, ...] = ()
     """The lowest score that each retriever can give, for `tmm`."""
+    parameter: float | None = None
+    """The one constant of a ranx method that has one: phi, gamma or sigma."""
+
+    @property
+    def family(self) -> str:
+        """The normalizer of a linear setting; the method of any other."""
+        return str(self.normalizer) if self.method == "linear" else self.method
 
     @property
     def is_weighted(self) -> bool:
@@ -62,7 +69,9 @@ class Setting:
     @property
     def name(self) -> str:
         """Such as `rrf k=20 w=0.3/0.7 n=100`; distinct settings have distinct names."""
-        parts = [self.normalizer or self.method]
+        parts = list(dict.fromkeys([self.family, self.normalizer or self.family]))
+        if self.parameter is not None:
+            parts.append(f"p={number(self.parameter)}")
         if self.combiner not in (None, "sum"):
             parts.append(str(self.combiner).removesuffix("_mean"))
         if self.rank_constant is not None:
@@ -100,7 +109,7 @@ class System:
         """What it is tuned with: `single`, `rerank`, a normalizer or a method."""
         if self.reranking:
             return "rerank"
-        return (self.setting.normalizer or self.setting.method) if self.setting else "single"
+        return self.setting.family if self.setting else "single"
 
 
 def number(value: float) -> str:

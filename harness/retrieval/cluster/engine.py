@@ -105,11 +105,11 @@ class ClusterEngine:
             return queries.for_query(query_id).ranked(spec, probe, queries.depth)
 
         def fetch() -> pa.Table:
-            fetched = searcher.fetch(
+            run, took = searcher.fetch(
                 name, dataset.query_ids, probes_of(spec, dataset, self._encoders), request
             )
-            latency = json.dumps(percentiles(fetched.took))
-            return fetched.run().to_table().replace_schema_metadata({"latency": latency})
+            latency = json.dumps(percentiles(took))
+            return run.to_table().replace_schema_metadata({"latency": latency})
 
         if searcher.build is None:
             if not len(table := fetch()):

@@ -83,7 +83,7 @@ class Queries:
         if self.layout is None:
             return self.plain(spec, probe, size)
         k = min(size + TIE_MARGIN, MAX_DEPTH) if self.is_exact(spec) else size
-        order = ["_score", {self.layout.id_field: "desc"}]
+        order = ["_score", {self.layout.id_field: {"order": "desc", "unmapped_type": "keyword"}}]
         # Each hit's sort values are its score and id, so no stored field is read.
         return {"size": size, "stored_fields": "_none_", "sort": order} | self.clause(spec, probe, k)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from harness.errors import EngineError
 from harness.progress import track
-from harness.ranking import Array, Run, encode_sorted, offsets_of, strings
+from harness.ranking import Run, encode_sorted, strings
 from harness.retrieval.cluster.clients import encode
 from harness.retrieval.cluster.connection import Connection, path_of
 from harness.retrieval.cluster.failures import failure_of
@@ -26,46 +26,9 @@ SAME_COPIES = "relevance-harness"
 type Hit = tuple[str, float]
 
 
-@dataclass(frozen=True)
-class Fetched:
-    """A retriever's hits for each query and shard, in the cluster's order."""
-
-    query_ids: pa.Array
-    hits: list[tuple[int, int, list[Hit]]]
-    """The query's number, the shard and its hits."""
-    took: Array
-    """Milliseconds on the cluster, for each query that was sent: those of its slowest shard."""
-    is_per_shard: bool
-
-    def run(self, *, replay_ties: bool = False) -> Run:
-        """The lists under the harness's tie rule, or with equal scores as the cluster ordered them."""
-        counts = [len(hits) for _, _, hits in self.hits]
-        queries, shards = (
-            np.repeat([row[at] for row in self.hits], counts).astype(np.int32) for at in (0, 1)
-        )
-        doc_ids, docs = encode_sorted(strings([doc for _, _, hits in self.hits for doc, _ in hits]))
-        scores = np.array([score for _, _, hits in self.hits for _, score in hits], np.float32)
-        if not replay_ties:
-            return Run.from_codes(
-                self.query_ids, doc_ids, queries, docs, scores, shards if self.is_per_shard else None
-            )
-        order = np.lexsort((-scores, queries))
-        offsets = offsets_of(queries[order], len(self.query_ids))
-        return Run(
-            self.query_ids,
-            doc_ids,
-            offsets,
-            docs[order],
-            scores[order],
-            shards[order] if self.is_per_shard else None,
-        )
-
-
-def percentiles(took: Array) -> dict[str, float]:
+def percentiles(took: Sequence[float]) -> dict[str, float]:
     """The median and the 95th percentile of some times."""
-    return (
-        {f"p{share}": round(float(np.percentile(took, share)), 1) for share in (50, 95)} if len(took) else {}
-    )
+    return {f"p{share}": round(float(np.percentile(took, share)), 1) for share in (50, 95)} if took else {}
 
 
 @dataclass(frozen=True)
@@ -86,8 +49,11 @@ class Searcher:
 
     def fetch(
         self, label: str, query_ids: pa.Array, probes: Sequence[Any], request: Callable[[str, Any], Json]
-    ) -> Fetched:
-        """Send the request made from each query's id and probe. A query without a probe has no hits."""
+    ) -> tuple[Run, list[float]]:
+        """Send the request made from each query's id and probe. A query without a probe has no hits.
+
+        Also gives each query's milliseconds on the cluster: those of its slowest shard.
+        """
         names = query_ids.to_pylist()
         parts = [*ANSWER_PARTS, *(f"hits.hits.{part}" for part in HIT_PARTS)]
         wanted = ",".join(f"responses.{part}" for part in parts)
@@ -108,17 +74,16 @@ class Searcher:
             answers = self.connection.call_each(path, [item for _, _, item in batch], _outcomes)
             return [(query, shard, answer) for (query, shard, _), answer in zip(batch, answers, strict=True)]
 
-        hits, took = [], np.full(len(names), -1)
+        lists: list[tuple[int, int, list[Hit]]] = []
+        took: dict[int, float] = {}
         batches = batched(searches(), SEARCHES_PER_REQUEST, strict=False)
         with track(label, len(names)) as advance:
             for answers in in_threads(send, batches, self.connection.spec.concurrent_searches):
                 for query, shard, answer in answers:
-                    hits.append((query, shard, self._list_in(answer, names[query])))
-                    took[query] = max(took[query], answer["took"])
+                    lists.append((query, shard, self._list_in(answer, names[query])))
+                    took[query] = max(took.get(query, 0), answer["took"])
                     advance(shard == 0)
-        fetched = Fetched(query_ids, hits, took[took >= 0], self.is_per_shard)
-        self._check_distinct(fetched)
-        return fetched
+        return self._run_of(query_ids, lists), list(took.values())
 
     def search(self, body: Json, doing: str) -> dict[str, Any]:
         """The complete answer to one search."""
@@ -158,18 +123,24 @@ class Searcher:
         # OpenSearch's hybrid query does not collect hits that score 0.
         return [hit for hit in hits if hit[1] > 0] if self.connection.is_opensearch else hits
 
-    def _check_distinct(self, fetched: Fetched) -> None:
-        if self.build is not None:
-            return
-        seen: set[tuple[int, str]] = set()
-        for query, doc in ((query, doc) for query, _, hits in fetched.hits for doc, _ in hits):
-            if (query, doc) in seen:
-                raise EngineError(
-                    f"{self.connection}: query {fetched.query_ids[query].as_py()!r} finds two documents "
-                    f"with the id {doc!r} in {self.index}. Choose an `engine.id_field` or `engine.filter` "
-                    "that keeps ids unique."
-                )
-            seen.add((query, doc))
+    def _run_of(self, query_ids: pa.Array, lists: list[tuple[int, int, list[Hit]]]) -> Run:
+        counts = [len(hits) for _, _, hits in lists]
+        queries = np.repeat([query for query, _, _ in lists], counts).astype(np.int32)
+        shards = np.repeat([shard for _, shard, _ in lists], counts).astype(np.int32)
+        doc_ids, docs = encode_sorted(strings([doc for _, _, hits in lists for doc, _ in hits]))
+        scores = np.array([score for _, _, hits in lists for _, score in hits], np.float32)
+        _, firsts, repeats = np.unique(
+            queries.astype(np.int64) << 32 | docs, return_index=True, return_counts=True
+        )
+        for at in firsts[repeats > 1]:
+            raise EngineError(
+                f"{self.connection}: query {query_ids[queries[at]].as_py()!r} finds two documents with the "
+                f"id {doc_ids[docs[at]].as_py()!r} in {self.index}. Choose an `engine.id_field` or "
+                "`engine.filter` that keeps ids unique."
+            )
+        return Run.from_codes(
+            query_ids, doc_ids, queries, docs, scores, shards if self.is_per_shard else None
+        )
 
 
 def text_at(source: Any, field: str) -> str:

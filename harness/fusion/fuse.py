@@ -1,0 +1,55 @@
+"""Fusing lists under one setting."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from harness.fusion.candidates import Candidates
+from harness.fusion.formulas import COMBINERS, values_of
+from harness.fusion.ranx_methods import RANX_METHODS, ranx_scores
+from harness.fusion.setting import Setting, Target
+from harness.ranking import Array, Run, share_doc_ids, strings
+
+
+def fuse(runs: Sequence[Run], setting: Setting, target: Target) -> Run:
+    """The list that the target would return, for every query that any run has."""
+    runs = align(runs)
+    candidates = Candidates(runs, setting.window, target)
+    if setting.method in RANX_METHODS:
+        scores = ranx_scores(candidates, setting, target)
+    else:
+        scores = COMBINERS[setting.combiner or "sum"](*_values_and_weights(candidates, setting, target))
+    fused = Run.from_codes(runs[0].query_ids, runs[0].doc_ids, candidates.queries, candidates.docs, scores)
+    return fused.keep(fused.ranks <= candidates.returned[fused.queries])
+
+
+def shares(runs: Sequence[Run], setting: Setting, target: Target, fused: Run) -> Array:
+    """Hits of `fused` x lists: each list's share of the weighted values. NaN for a method of ranx."""
+    if setting.method in RANX_METHODS:
+        return np.full((len(fused.docs), len(runs)), np.nan)
+    fused, *runs = share_doc_ids([fused, *(run.select(fused.query_ids) for run in runs)])
+    candidates = Candidates(runs, setting.window, target)
+    values, weights = _values_and_weights(candidates, setting, target)
+    rows = np.searchsorted(
+        candidates.queries << 32 | candidates.docs, fused.queries.astype(np.int64) << 32 | fused.docs
+    )
+    parts = np.abs(np.stack([x[rows] * w for x, w in zip(values, weights, strict=True)], axis=1), dtype=float)
+    total = parts.sum(axis=1, keepdims=True)
+    return np.asarray(parts / np.where(total > 0, total, 1))
+
+
+def align(runs: Sequence[Run]) -> list[Run]:
+    """The same runs with the same queries and the same `doc_ids`."""
+    query_ids = pa.concat_arrays([strings(run.query_ids) for run in runs]).unique()
+    return share_doc_ids(run.select(query_ids) for run in runs)
+
+
+def _values_and_weights(
+    candidates: Candidates, setting: Setting, target: Target
+) -> tuple[list[Array], list[Array]]:
+    values = [
+        values_of(hits, setting, place, target).take(cells[candidates.valid])
+        for place, (hits, cells) in enumerate(zip(candidates.lists, candidates.cells, strict=True))
+    ]
+    return values, [np.array([weight], np.float32) for weight in setting.weights]

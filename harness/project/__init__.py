@@ -1,0 +1,1 @@
+"""Starting a project: a config, its schema and the sample."""

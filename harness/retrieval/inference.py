@@ -1,0 +1,91 @@
+"""Running a transformer over many texts: little padding, and one busy worker per core or GPU."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+
+from harness.ranking import Array
+from harness.threads import cores, in_threads
+
+# Tokens per batch. On a CPU, activations that stay in the core's own cache beat large batches.
+CPU_TOKENS = 1024
+GPU_TOKENS = 32_768
+
+
+class Runner:
+    """A loaded bi-encoder or cross-encoder."""
+
+    def __init__(self, model: Any, precision: str = "float32") -> None:
+        import torch
+
+        self.model = model
+        if precision != "float32":
+            # Only the transformer is reduced: pooling and normalizing stay in float32.
+            model[0].to(getattr(torch, precision))
+            model[0].register_forward_hook(_widen)
+        self.on_cpu = model.device.type == "cpu"
+        if self.on_cpu:
+            self._replicas = [model] * cores()
+        else:
+            others = range(1, torch.cuda.device_count()) if model.device.type == "cuda" else ()
+            self._replicas = [model, *(copy.deepcopy(model).to(f"cuda:{gpu}") for gpu in others)]
+
+    def token_counts(self, texts: Sequence[str]) -> Array:
+        """Tokens per text, counted to one past the model's limit."""
+        tokenizer, limit = self.model.tokenizer, self.model.max_seq_length
+        if not callable(tokenizer) or not limit:
+            return np.ones(len(texts), int)
+        tokens = tokenizer(list(texts), truncation=True, max_length=limit + 1, verbose=False)["input_ids"]
+        return np.array([len(row) for row in tokens])
+
+    def run(
+        self, inputs: Sequence[Any], tokens: Array, output: str, **options: Any
+    ) -> Iterator[tuple[Array, Array]]:
+        """Yield rows of `inputs` and the model's `output` for them, batch by batch."""
+        import torch
+        from sentence_transformers.util import batch_to_device
+
+        idle: SimpleQueue[Any] = SimpleQueue()
+        for replica in self._replicas:
+            idle.put(replica)
+        task = {"task": options["task"]} if "task" in options else {}
+
+        def forward(batch: tuple[Array, Any]) -> tuple[Array, Array]:
+            rows, features = batch
+            replica = idle.get()
+            try:
+                with torch.inference_mode():
+                    values = replica(batch_to_device(features, replica.device), **task)[output]
+                    return rows, values.float().cpu().numpy()
+            finally:
+                idle.put(replica)
+
+        # This thread tokenizes ahead of the workers; a tokenizer cannot be shared between threads.
+        batches = (
+            (rows, self.model.preprocess([inputs[row] for row in rows], **options))
+            for rows in _batches(tokens, CPU_TOKENS if self.on_cpu else GPU_TOKENS)
+        )
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield from in_threads(forward, batches, len(self._replicas))
+        finally:
+            torch.set_num_threads(threads)
+
+
+def _batches(tokens: Array, budget: int) -> Iterator[Array]:
+    order = np.argsort(-tokens, kind="stable")
+    start = 0
+    while start < len(order):
+        size = max(1, round(budget / max(1, tokens[order[start]])))
+        yield order[start : start + size]
+        start += size
+
+
+def _widen(_module: Any, _inputs: Any, features: Any) -> None:
+    for name in ("token_embeddings", "sentence_embedding"):
+        if name in features:
+            features[name] = features[name].float()
