@@ -26,6 +26,11 @@ def rank_order(groups: Array, docs: Array, scores: Array) -> Array:
     return np.asarray(pc.sort_indices(table, keys)).astype(np.int64)
 
 
+def pair_keys(queries: Array, docs: Array) -> Array:
+    """One integer per pair of a query number and a document code, which sorts as the pairs do."""
+    return queries.astype(np.int64) << 32 | docs
+
+
 def offsets_of(groups: Array, count: int) -> Array:
     """Where each of `count` groups starts in a sorted array of group numbers, and where the last ends."""
     return np.searchsorted(groups, np.arange(count + 1))
@@ -134,6 +139,13 @@ class Run:
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(1, len(order) + 1) - np.searchsorted(groups[order], groups[order])
         return ranks
+
+    def find(self, queries: Array, docs: Array) -> Array:
+        """The row of the hit with each of these query numbers and document codes, or -1."""
+        keys, wanted = pair_keys(self.queries, self.docs), pair_keys(queries, docs)
+        order = np.append(np.argsort(keys), -1)
+        rows = order[np.searchsorted(keys[order[:-1]], wanted)]
+        return np.where(np.append(keys, -1)[rows] == wanted, rows, -1)
 
     def keep(self, mask: Array) -> Self:
         """The hits where `mask` is true."""

@@ -211,7 +211,7 @@ def _keys_of(method: str, normalizer: str | None) -> set[str]:
     if ranx := RANX_METHODS.get(method):
         keys |= ({"weights"} if ranx.takes_weights else set()) | set(
             ranx.parameter[:1] if ranx.parameter else ()
-        )  # type: ignore[arg-type]
+        )
     else:
         keys |= {"weights", "combiner" if method == "linear" else "rank_constant"}
     if normalizer:

@@ -25,6 +25,8 @@ def load_config(source: ConfigSource) -> Config:
         return _validate(Document(dict(source), {}), None)
     path = Path(source)
     document = read_yaml(path)
+    if isinstance(document.values, dict) and {"format_version", "config"} <= document.values.keys():
+        document = Document(document.values["config"], {})  # A result's manifest repeats its run.
     if not isinstance(document.values, dict):
         raise InputError(f"{path} is not a config: it needs the keys `datasets` and `retrievers`.")
     document.values.setdefault("name", re.sub(r"[^\w.+-]+", "-", path.stem).strip(".+-")[:80] or "experiment")
@@ -76,7 +78,7 @@ def _cause(error: ErrorDetails) -> str:
         case "string_pattern_mismatch":
             return "not a version. Write it as 8.19 or 3.5."
         case "model_type" | "dict_type" | "model_attributes_type":
-            return "expected keys and values, as in `{key: value}`. Check the indentation, and the space after `:`."
+            return "expected keys and values, as in `{key: value}`. Check indents, and the space after `:`."
         case "tuple_type":
             return "expected a list, as in `[a, b]`."
         case "too_short":

@@ -50,7 +50,7 @@ class Config(Model):
     name: Name = "experiment"
     """Names the folder under `results/`. Default: the config file's name."""
     datasets: Many[DatasetSpec]
-    engine: EngineSpec = Field(default_factory=EngineSpec)
+    engine: EngineSpec = Field(default_factory=lambda: EngineSpec.model_validate({}))
     target: EngineName | None = None
     """Whose fusion rules and score scales apply. Default: the engine, or `elasticsearch` when embedded."""
     target_version: Annotated[str, Field(pattern=r"^\d+\.\d+(\.\d+)?$")] | None = None
@@ -70,7 +70,7 @@ class Config(Model):
     """What runs today: a retriever, or a system as `summary.csv` names it."""
     slices: Many[str] | None = None
     """Columns of the queries file to break results down by. Query length is always one."""
-    verdict: VerdictSpec = Field(default_factory=VerdictSpec)
+    verdict: VerdictSpec = Field(default_factory=lambda: VerdictSpec.model_validate({}))
 
     @field_validator("metrics")
     @classmethod

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from harness.config.base import refusal
@@ -18,6 +19,14 @@ class Plan:
     systems: list[System]
     default_rrf: str | None
     baseline: str | None
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        """Each system's place, by name."""
+        return {system.name: column for column, system in enumerate(self.systems)}
+
+    def system(self, name: str) -> System:
+        return self.systems[self.columns[name]]
 
 
 def plan_systems(

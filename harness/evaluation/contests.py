@@ -34,7 +34,7 @@ class Standing:
     @classmethod
     def of(cls, candidates: Candidates, values: Sequence[Array], weights: Array) -> Standing:
         """From each list's variants x queries x positions values, and lists x settings weights."""
-        used = np.flatnonzero(weights[:, 0] > 0)
+        used = np.flatnonzero(weights[:, 0] > 0).tolist()
         scale = sum(np.abs(values[place]).max(axis=2, keepdims=True) for place in used)
         spread = (weights.max(axis=0) / weights[used].min(axis=0)).max()
         margin = np.float32(ROUNDING_PER_STEP * (len(used) + 1) * spread) * scale + np.float32(1e-25)
@@ -61,7 +61,7 @@ def _levels(values: Array, margin: Array, dtype: type[np.integer]) -> Array:
 
 
 def _ahead(worst: Array, best: Array) -> Array:
-    return np.asarray(reduce(np.logical_and, map(np.less, worst, best)))
+    return np.asarray(reduce(np.logical_and, map(np.less, worst, best, strict=True)))
 
 
 class Contests:
@@ -114,7 +114,7 @@ class Contests:
 
 
 def _contenders(standing: Standing, valid: Array, k: int) -> tuple[Array, Array, Array, Array]:
-    """The standing without candidates that k of the leaders surely beat; their old columns; which are real."""
+    """The standing without candidates that k leaders surely beat; their old columns; which are real."""
     best, worst = standing.best, standing.worst
     leaders = (len(best) + 1) * k
     if 2 * leaders > valid.shape[1]:
@@ -130,7 +130,7 @@ def _contenders(standing: Standing, valid: Array, k: int) -> tuple[Array, Array,
 
 
 def _rounds(rows: Array, rivals: Array, own_rows: Array) -> tuple[Array, Array, list[Array]]:
-    """Deal sorted (row, rival) pairs into rounds. Rows with most rivals come first, so a round is a prefix."""
+    """Deal sorted (row, rival) pairs into rounds. Rows with most rivals lead, so a round is a prefix."""
     counts = np.bincount(rows, minlength=len(own_rows))
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     starts = (np.cumsum(counts) - counts)[order]

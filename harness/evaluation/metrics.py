@@ -56,7 +56,7 @@ class Found:
 
     def by_rank(self, worth: Array) -> Array:
         """Documents x systems: `worth[rank]` for a hit, and 0 for a miss."""
-        return np.append(worth[: self.depth + 1], 0).take(self.ranks, mode="clip")
+        return np.asarray(np.append(worth[: self.depth + 1], 0).take(self.ranks, mode="clip"))
 
     @cached_property
     def relevant_above(self) -> tuple[Array, Array]:

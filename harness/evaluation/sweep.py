@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,12 +48,16 @@ class _Part:
 
 
 def sweep(
-    runs: Sequence[Run], settings: Sequence[Setting], target: Target, truth: Truth, metrics: Sequence[Metric]
-) -> dict[str, Array]:
-    """For each metric, the truth's queries x settings."""
+    runs: Sequence[Run],
+    settings: Mapping[int, Setting],
+    target: Target,
+    truth: Truth,
+    metrics: Sequence[Metric],
+    scores: Mapping[str, Array],
+) -> None:
+    """In each metric's `scores`, which has a row per query of the truth, fill the column of each setting."""
     runs = share_doc_ids(run.select(truth.query_ids) for run in runs)
     index = truth.index(runs[0].doc_ids)
-    scores = {str(metric): np.zeros((len(truth), len(settings))) for metric in metrics}
 
     def tasks() -> Iterator[tuple[_Part, _Block]]:
         for window, blocks in _blocks(settings).items():
@@ -69,19 +73,18 @@ def sweep(
     with track("sweep", len(truth) * len(settings)) as advance:
         for done in in_threads(work, tasks()):
             advance(done)
-        for column, setting in enumerate(settings):
+        for column, setting in settings.items():
             if setting.method in RANX_METHODS:
                 for name, values in measure(fuse(runs, setting, target), truth, metrics).items():
                     scores[name][:, column] = values
                 advance(len(truth))
-    return scores
 
 
-def _blocks(settings: Sequence[Setting]) -> dict[int, list[_Block]]:
+def _blocks(settings: Mapping[int, Setting]) -> dict[int, list[_Block]]:
     groups: dict[tuple[object, ...], dict[tuple[object, ...], list[int]]] = defaultdict(
         lambda: defaultdict(list)
     )
-    for column, s in enumerate(settings):
+    for column, s in settings.items():
         if s.method not in RANX_METHODS:
             variant = (s.rank_constant, s.lower_bounds, s.upper_bounds, s.floors, s.parameter)
             groups[s.window, s.family, s.combiner, *map(bool, s.weights)][variant].append(column)

@@ -49,8 +49,8 @@ class Truth:
         self.doc_ids = strings(judgments["doc_id"]).take(order)
         if self.grading.gain == "exponential" and self.grades.max(initial=0) > MAX_EXPONENTIAL_GRADE:
             raise InputError(
-                f"exponential gain takes grades up to {MAX_EXPONENTIAL_GRADE}, and one is {self.grades.max():g}. "
-                "Use linear gain, or map the grades with `labels`."
+                f"exponential gain takes grades up to {MAX_EXPONENTIAL_GRADE}, and one is "
+                f"{self.grades.max():g}. Use linear gain, or map the grades with `labels`."
             )
         self._ideals: dict[int, Array] = {}
 
@@ -60,6 +60,14 @@ class Truth:
     @cached_property
     def relevant_counts(self) -> Array:
         return np.bincount(self.queries[self.grading.relevant(self.grades)], minlength=len(self))
+
+    def adding(self, pairs: pa.Table, grade: float) -> Truth:
+        """With one grade for each `query_id` and `doc_id` that has none yet."""
+        kept = self.grades >= 0
+        known = [self.query_ids.take(self.queries[kept]), self.doc_ids.filter(kept), self.grades[kept]]
+        added = [strings(pairs["query_id"]), strings(pairs["doc_id"]), np.full(len(pairs), grade)]
+        tables = [pa.table(columns, ["query_id", "doc_id", "grade"]) for columns in (known, added)]
+        return Truth(pa.concat_tables(tables), self.query_ids, self.grading)
 
     def ideal_dcg(self, k: int) -> Array:
         """Each query's DCG for the best order of all its judgments."""

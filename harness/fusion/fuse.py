@@ -1,6 +1,6 @@
 """Fusing lists under one setting."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,9 @@ from harness.fusion.setting import Setting, Target
 from harness.ranking import Array, Run, share_doc_ids, strings
 
 
-def fuse(runs: Sequence[Run], setting: Setting, target: Target) -> Run:
+def fuse(
+    runs: Sequence[Run], setting: Setting, target: Target, settle_ties: Callable[[Run], Run] | None = None
+) -> Run:
     """The list that the target would return, for every query that any run has."""
     runs = align(runs)
     candidates = Candidates(runs, setting.window, target)
@@ -21,6 +23,7 @@ def fuse(runs: Sequence[Run], setting: Setting, target: Target) -> Run:
     else:
         scores = COMBINERS[setting.combiner or "sum"](*_values_and_weights(candidates, setting, target))
     fused = Run.from_codes(runs[0].query_ids, runs[0].doc_ids, candidates.queries, candidates.docs, scores)
+    fused = settle_ties(fused) if settle_ties else fused
     return fused.keep(fused.ranks <= candidates.returned[fused.queries])
 
 

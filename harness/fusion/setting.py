@@ -67,6 +67,10 @@ class Setting:
         return any(weight != 1 for weight in self.weights)
 
     @property
+    def lists_used(self) -> int:
+        return sum(map(bool, self.weights))
+
+    @property
     def name(self) -> str:
         """Such as `rrf k=20 w=0.3/0.7 n=100`; distinct settings have distinct names."""
         parts = list(dict.fromkeys([self.family, self.normalizer or self.family]))

@@ -69,7 +69,8 @@ def _opensearch_obstacle(setting: Setting) -> str | None:
     if any(abs(bound.score) > OPENSEARCH_MAX_BOUND for bound in setting.lower_bounds + setting.upper_bounds):
         return f"OpenSearch takes bounds within {OPENSEARCH_MAX_BOUND} of 0"
     if setting.is_weighted and (
-        max(setting.weights) > 1 or abs(sum(map(np.float32, setting.weights)) - 1) > np.float32(0.01)
+        max(setting.weights) > 1
+        or abs(np.cumsum(setting.weights, dtype=np.float32)[-1] - 1) > np.float32(0.01)
     ):
         return "OpenSearch takes only weights that sum to 1"
     return None

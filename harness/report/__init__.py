@@ -1,1 +1,7 @@
-"""Tables, sentences and pages, drawn from stored results only."""
+"""Tables and pages for people, made from a stored result only."""
+
+from harness.store.result import StoredResult
+
+
+def write_reports(result: StoredResult) -> None:
+    """Write `report.md` and `report.html` into the result's folder."""

@@ -22,7 +22,7 @@ f32 = np.float32
 
 
 class Bm25Index:
-    """A corpus and its queries under one analyzer. Each field is tokenized once, whatever k1, b and boosts."""
+    """A corpus and its queries under one analyzer. Each field is tokenized once for any k1, b and boost."""
 
     def __init__(self, corpus: Corpus, query_ids: pa.Array, texts: Sequence[str], analyzer: str) -> None:
         self._corpus, self._query_ids, self._analyze = corpus, query_ids, ANALYZERS[analyzer]
@@ -76,8 +76,8 @@ class Bm25Index:
     def _impacts(self, postings: Postings, spec: Bm25, boost: float, factor: np.float32) -> sparse.csr_array:
         """Clauses x documents: what each clause adds to each document's score."""
         impacts = postings.frequencies[self._clause_terms]
-        documents = max(np.count_nonzero(postings.lengths), 1)
-        average_length = f32(max(postings.lengths.sum(dtype=np.int64), 1) / documents)
+        documents = max(int(np.count_nonzero(postings.lengths)), 1)
+        average_length = f32(max(int(postings.lengths.sum(dtype=np.int64)), 1) / documents)
         matches = np.diff(impacts.indptr)
         idf = np.log(1 + (documents - matches + 0.5) / (matches + 0.5)).astype(f32)
         weights = np.repeat(f32(boost) * self._clause_repeats.astype(f32) * factor * idf, matches)

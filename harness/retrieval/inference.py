@@ -1,7 +1,7 @@
 """Running a transformer over many texts: little padding, and one busy worker per core or GPU."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from queue import SimpleQueue
 from typing import Any
 
@@ -13,6 +13,8 @@ from harness.threads import cores, in_threads
 # Tokens per batch. On a CPU, activations that stay in the core's own cache beat large batches.
 CPU_TOKENS = 1024
 GPU_TOKENS = 32_768
+CPU_TEXTS_PER_CHECKPOINT = 256
+GPU_TEXTS_PER_CHECKPOINT = 8192
 
 
 class Runner:
@@ -33,7 +35,7 @@ class Runner:
             others = range(1, torch.cuda.device_count()) if model.device.type == "cuda" else ()
             self._replicas = [model, *(copy.deepcopy(model).to(f"cuda:{gpu}") for gpu in others)]
 
-    def token_counts(self, texts: Sequence[str]) -> Array:
+    def token_counts(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> Array:
         """Tokens per text, counted to one past the model's limit."""
         tokenizer, limit = self.model.tokenizer, self.model.max_seq_length
         if not callable(tokenizer) or not limit:
@@ -41,10 +43,20 @@ class Runner:
         tokens = tokenizer(list(texts), truncation=True, max_length=limit + 1, verbose=False)["input_ids"]
         return np.array([len(row) for row in tokens])
 
+    def checkpoints(self, rows: Array) -> list[Array]:
+        """The rows, in pieces that take some seconds each."""
+        step = CPU_TEXTS_PER_CHECKPOINT if self.on_cpu else GPU_TEXTS_PER_CHECKPOINT
+        return [rows[start : start + step] for start in range(0, len(rows), step)]
+
     def run(
-        self, inputs: Sequence[Any], tokens: Array, output: str, **options: Any
-    ) -> Iterator[tuple[Array, Array]]:
-        """Yield rows of `inputs` and the model's `output` for them, batch by batch."""
+        self,
+        inputs: Sequence[Any],
+        tokens: Array,
+        output: str,
+        advance: Callable[[int], None],
+        **options: Any,
+    ) -> Array:
+        """The model's `output` for each of `inputs`."""
         import torch
         from sentence_transformers.util import batch_to_device
 
@@ -71,9 +83,14 @@ class Runner:
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:
-            yield from in_threads(forward, batches, len(self._replicas))
+            order, parts = [], []
+            for rows, values in in_threads(forward, batches, len(self._replicas)):
+                order.append(rows)
+                parts.append(values)
+                advance(len(rows))
         finally:
             torch.set_num_threads(threads)
+        return np.asarray(np.concatenate(parts)[np.argsort(np.concatenate(order))])
 
 
 def _batches(tokens: Array, budget: int) -> Iterator[Array]:

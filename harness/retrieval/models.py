@@ -115,7 +115,7 @@ def _has_fast_bfloat16() -> bool:
     import torch
 
     if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     capabilities = torch.cpu.get_capabilities()
     native = any(capabilities.get(flag) for flag in ("avx512_bf16", "amx_bf16", "bf16"))
     return native and torch.backends.mkldnn.is_available() and not torch.backends.mps.is_available()

@@ -17,7 +17,7 @@ class Retrieved:
 
     run: Run
     facts: dict[str, Any] = field(default_factory=dict)
-    """JSON values. Reports know `model`, `documents_cut`, `latency_ms` (`p50`, `p95`) and `recall_vs_exact`."""
+    """JSON. Reports know `model`, `documents_cut`, `latency_ms` (`p50`, `p95`) and `recall_vs_exact`."""
 
 
 class Engine(Protocol):

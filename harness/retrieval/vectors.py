@@ -57,6 +57,7 @@ class Encoders:
 def _given(vectors: Vectors | None, of: str) -> Vectors:
     if vectors is None:
         raise InputError(
-            f"a knn retriever has no `model`, and the {of} come without vectors. Name a model, or give vectors."
+            f"a knn retriever has no `model`, and the {of} come without vectors. "
+            "Name a model, or give vectors."
         )
     return vectors

@@ -1,0 +1,1 @@
+"""Comparing results over time."""
