@@ -187,4 +187,9 @@ def _derived_name(data: dict[str, Any]) -> str:
         file = data.get("path") or data.get("judgments") or ""
         first = file[0] if isinstance(file, list | tuple) else file
         name = _FILE_ENDING.sub("", Path(str(first)).name)
-    return re.sub(r"[^\w.+-]+", "-", name).strip(".+-")[:80] or "data"
+    return safe_name(name, "data")
+
+
+def safe_name(text: str, default: str) -> str:
+    """Any text as a `Name`."""
+    return re.sub(r"[^\w.+-]+", "-", text).strip(".+-")[:80] or default

@@ -10,10 +10,9 @@ import yaml
 
 from harness.errors import InputError
 
-MAX_BYTES = 1_000_000
+MAX_CHARACTERS = 200_000
+"""In the file, and also in its values with each alias written out."""
 MAX_DEPTH = 50
-MAX_VALUES = 200_000
-"""Counted with each alias written out."""
 
 type Place = tuple[str | int, ...]
 
@@ -33,14 +32,15 @@ def read_yaml(path: Path) -> Document:
     """A scalar stays text unless it reads back the same as a number, so `007`, `3.10` and `no` survive."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
+            # Text copied from a web page is often indented with no-break spaces.
+            text = file.read(MAX_CHARACTERS + 1).replace("\N{NO-BREAK SPACE}", " ")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from None
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    if len(text) > MAX_BYTES:
+    if len(text) > MAX_CHARACTERS:
         raise InputError(
-            f"{path} is larger than {MAX_BYTES:,} bytes, the limit for a config. Is it a data file?"
+            f"{path} has more than {MAX_CHARACTERS:,} characters, the limit for a config. Is it a data file?"
         )
     reader = _Reader(path)
     try:
@@ -64,22 +64,22 @@ def _check_depth(path: Path, text: str) -> None:
     for event in yaml.parse(text, yaml.SafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
-            raise InputError(
-                f"{path}, line {event.start_mark.line + 1}: nested more than {MAX_DEPTH} deep. Flatten it."
-            )
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise InputError(f"{path}, line {line}: nested past the limit of {MAX_DEPTH} levels. Flatten it.")
 
 
 class _Reader:
     def __init__(self, path: Path) -> None:
-        self._path, self._count = path, 0
+        self._path, self._size = path, 0
         self.lines: dict[Place, int] = {}
 
     def value(self, node: yaml.Node, place: Place, depth: int = 0) -> Any:
-        self._count += 1
-        if self._count > MAX_VALUES or depth > MAX_DEPTH:
+        self._size += 1 + len(node.value) if isinstance(node, yaml.ScalarNode) else 1
+        if self._size > MAX_CHARACTERS or depth > MAX_DEPTH:
             raise self._error(
                 node,
-                f"aliases expand to more than {MAX_VALUES:,} values or {MAX_DEPTH} levels. Write them out.",
+                f"aliases expand past the limit of {MAX_CHARACTERS:,} characters or {MAX_DEPTH} levels. "
+                "Use fewer.",
             )
         self.lines.setdefault(place, node.start_mark.line + 1)
         if isinstance(node, yaml.SequenceNode):

@@ -141,6 +141,6 @@ def _remarks(account: Mapping[str, Any]) -> Iterator[str]:
         lowest = f"{account['lowest_grade']:g}"
         yield f"no grade is 0: if {lowest} means irrelevant, give it the gain 0 under 'labels'"
     if account["negative_grades"]:
-        yield f"negative grades, which earn no gain: {account['negative_grades']:,}"
+        yield f"negative grades, which count as judged and earn no gain: {account['negative_grades']:,}"
     if account["unjudged_queries"]:
         yield f"queries left out, having no judgment: {account['unjudged_queries']:,}"

@@ -60,6 +60,12 @@ class Layout:
     def using(self, columns: Columns) -> Self:
         return replace(self, given={role: names for role, names in columns if names and role in self.usual})
 
+    def preferring(self, **names: str) -> Self:
+        """The same layout, with a likeliest name for some roles."""
+        return replace(
+            self, usual={role: f"{names.get(role, '')} {rest}" for role, rest in self.usual.items()}
+        )
+
     @cached_property
     def _roles(self) -> dict[str, str]:
         usual = {plain(name): role for role, names in self.usual.items() for name in names.split()}
@@ -120,7 +126,7 @@ class Layout:
             return unknown_column(source, f"columns.{role}", self.given[role][0], names)
         return InputError(
             f"{source}: no column holds the {_MEANING.get(role, role)}; the header seems to be "
-            f"{', '.join(map(quoted, names[:12])) or 'missing'}. Call the column "
+            f"{', '.join(map(quoted, names[:12])) or 'missing'}. Head the column "
             f"'{self.usual[role].split()[0]}', or give its name in the config: 'columns: {{{role}: NAME}}'."
         )
 

@@ -30,6 +30,8 @@ def read_corpus(
     """The documents with their title, their text and the `fields`; `vectors` says where those are."""
     vector_columns = vector_names(vectors) if need_vectors else ()
     layout = replace(CORPUS.using(reading.columns), others=tuple(fields), vectors=vector_columns)
+    if reading.verbatim:
+        layout = layout.preferring(doc_id="_id")
     sheet = reading.read(source, layout)
     matrix = read_vectors(sheet, vectors, "corpus") if need_vectors else None
     selected = reading.selected(sheet)

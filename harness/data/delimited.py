@@ -74,7 +74,7 @@ def read_delimited(source: Source, layout: Layout, dialect: Dialect) -> Sheet:
     return read_delimited(source, layout, replace(dialect, quotes=False))
 
 
-def parse_block(block: Block, separator: str, width: int, quotes: bool) -> list[pa.ChunkedArray]:
+def parse_block(block: Block, separator: str, width: int, quotes: bool) -> list[pa.Array]:
     """The columns of lines that each have `width` cells; raises ArrowInvalid if one has not."""
     names = [str(at) for at in range(width)]
     table = pyarrow.csv.read_csv(
@@ -85,7 +85,7 @@ def parse_block(block: Block, separator: str, width: int, quotes: bool) -> list[
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
     )
-    return list(table.columns)
+    return [column.chunk(0) for column in table.combine_chunks().columns]
 
 
 def _first_rows(source: Source, separator: str) -> tuple[list[list[str]], list[int]]:
@@ -105,7 +105,7 @@ def _batches(source: Source, dialect: Dialect, kept: dict[str, int]) -> Iterator
         yield {name: columns[at] for name, at in kept.items()}, block.first_line + np.arange(block.count)
 
 
-def _tidy_columns(block: Block, dialect: Dialect) -> list[pa.ChunkedArray] | None:
+def _tidy_columns(block: Block, dialect: Dialect) -> list[pa.Array] | None:
     end = re.escape(dialect.separator) + r"\n"
     if dialect.quotes and b'"' in block.data:
         cell = rf'"([^"\n]|"")*"| *([^" {end}][^{end}]*)?'
@@ -131,6 +131,8 @@ def _rows(
     named = max(at for at, name in enumerate(dialect.header, 1) if name.strip())
     try:
         for row in reader:
+            if dialect.separator == "\t" and _swallows_rows(row, first_line + reader.line_num - 1 - line):
+                raise csv.Error("it runs over whole rows")
             if len(row) == width:
                 yield line, row
             elif "".join(row).strip():
@@ -147,3 +149,8 @@ def _rows(
             f"{source}, line {line}: a quoted value does not end where its cell does ({error}). "
             'Close it, and write a quote inside it twice: "24"" screen".'
         ) from None
+
+
+def _swallows_rows(row: Sequence[str], breaks: int) -> bool:
+    """Whether each line of a TSV row is a whole row: two quotes in the text have paired up by chance."""
+    return breaks > 0 and "".join(row).count("\t") == breaks * (len(row) - 1) > 0

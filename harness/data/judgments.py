@@ -10,18 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.config.datasets import Columns
+from harness.data import pools
 from harness.data.columns import JUDGMENTS, plain
 from harness.data.grades import judge_columns, read_grades
-from harness.data.keys import QueryKeys
+from harness.data.keys import QueryKeys, query_columns
 from harness.data.repeats import both, first_rows
 from harness.data.sheet import Sheet, is_blank, quoted
 from harness.data.source import Source
 from harness.data.tables import Origin, Reading
 from harness.data.text import one_line
 from harness.errors import InputError
-from harness.ranking import Array, encode_sorted, strings
-
-_POOL_COLUMNS = {"queryid", "query", "docid", "grade"}
+from harness.ranking import Array, encode_sorted
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +56,7 @@ def read_judgment_file(source: Origin, reading: Reading) -> JudgmentFile:
     layout = JUDGMENTS.using(reading.columns)
     sheet = reading.read(source, layout)
     sheet = sheet.keep(reading.selected(sheet))
-    if is_pool := set(map(plain, sheet.names)) >= _POOL_COLUMNS:
+    if is_pool := pools.is_pool(sheet.names):
         # A pool's `text` is the document's, whatever the config calls the query's.
         layout = JUDGMENTS.using(reading.columns.model_copy(update={"query": None}))
     by_id, by_text, docs, graded = (layout.find(role, sheet.names, sheet.source) for role in layout.usual)
@@ -76,8 +75,7 @@ def read_judgment_file(source: Origin, reading: Reading) -> JudgmentFile:
 
     if is_pool:
         for name in (*by_id, *by_text, *docs, *graded):
-            # A pool's CSV puts a ' before what a spreadsheet would run as a formula.
-            sheet.columns[name] = pc.replace_substring_regex(sheet.cells(name), r"^'('*[=+@-])", r"\1")
+            sheet.columns[name] = pools.unescaped(sheet.cells(name))
     for name in by_text:
         sheet.columns[name] = one_line(sheet.columns[name])
     if by_id and by_text and is_blank(sheet.cells(by_id[0])).all():
@@ -88,14 +86,7 @@ def read_judgment_file(source: Origin, reading: Reading) -> JudgmentFile:
     if blank := int((~judged & ~is_blank(sheet.cells(docs[0]))).sum()):
         reading.notes.append(f"{Path(sheet.source).name}: rows left out, having no grade: {blank:,}")
     sheet = sheet.keep(judged)
-    query_ids = sheet.ids(by_id[0], "query id") if by_id else None
-    texts = (
-        None
-        if not by_text
-        else strings(sheet.columns[by_text[0]])
-        if by_id
-        else sheet.ids(by_text[0], "query")
-    )
+    query_ids, texts = query_columns(sheet, by_id, by_text)
     doc_ids = sheet.ids(docs[0], "document id")
     return JudgmentFile(sheet, query_ids, texts, doc_ids, grades[judged], ungraded, is_pool)
 

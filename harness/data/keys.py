@@ -1,7 +1,7 @@
 """Joining files that know a query by its id with files that know it by its text."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,22 @@ import pyarrow.compute as pc
 from harness.data.sheet import Sheet, quoted
 from harness.errors import InputError
 from harness.ranking import strings
+
+_TYPED = str.maketrans("‘’“”–—", "''\"\"--")
+
+
+def _loose(text: str) -> str:
+    """Text without the letter case and the curly punctuation that an editor gives it."""
+    return text.casefold().translate(_TYPED)
+
+
+def query_columns(
+    sheet: Sheet, by_id: Sequence[str], by_text: Sequence[str]
+) -> tuple[pa.Array | None, pa.Array | None]:
+    """The id and the text of each row's query, as far as there are columns. Alone, the text is the key."""
+    if not by_id:
+        return None, sheet.ids(by_text[0], "query")
+    return sheet.ids(by_id[0], "query id"), strings(sheet.columns[by_text[0]]) if by_text else None
 
 
 class QueryKeys:
@@ -33,13 +49,13 @@ class QueryKeys:
     def _ids(self) -> dict[str, list[str]]:
         ids = defaultdict(list)
         for query_id, text in self.texts.items():
-            ids[text.casefold()].append(query_id)
+            ids[_loose(text)].append(query_id)
         return ids
 
     def id_of(self, text: str) -> list[str]:
         """The ids of the queries with this text, in any letter case if need be; else the text itself."""
         text = self._aliases.get(text, text)
-        alike = self._ids.get(text.casefold(), [])
+        alike = self._ids.get(_loose(text), [])
         exact = [query_id for query_id in alike if self.texts[query_id] == text]
         # A query that goes by its text is another query in another letter case.
         return exact or [query_id for query_id in alike if query_id != self.texts[query_id]] or [text]

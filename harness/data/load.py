@@ -16,6 +16,7 @@ from harness.data.dataset import Corpus, Dataset, Vectors
 from harness.data.judgments import JudgmentFile, merge, read_judgment_file
 from harness.data.keys import QueryKeys
 from harness.data.matching import require_overlap, samples
+from harness.data.pools import restored
 from harness.data.queries import QueryFile, read_queries
 from harness.data.sheet import is_blank
 from harness.data.source import Source
@@ -57,6 +58,8 @@ def load_dataset(
     if collection.corpus is not None and (need_corpus or isinstance(collection.corpus, Source)):
         need_text = need_corpus and not need_vectors
         corpus = read_corpus(collection.corpus, reading, fields, need_text, need_vectors, spec.vectors.corpus)
+    test[1:] = [_restored(file, [test[0], *dev], corpus) if file.is_pool else file for file in test[1:]]
+    if corpus is not None:
         _check_documents(corpus, [*test, *dev], str(spec.corpus or spec.path or spec.id))
     reading.check_names(corpus_read=corpus is not None)
 
@@ -94,9 +97,19 @@ def _label_note(spec: DatasetSpec) -> list[str]:
 
 def _check_documents(corpus: Corpus, files: Sequence[JudgmentFile], source: str) -> None:
     fix = "Check that the files belong together, or name the right column with 'columns: {doc_id: NAME}'."
-    judged = pa.concat_arrays([file.doc_ids for file in files])
-    sources = " with ".join(file.sheet.source for file in files)
-    require_overlap("document ids", (sources, judged), (source, corpus.doc_ids), fix)
+    for file in files:
+        require_overlap("document ids", (file.sheet.source, file.doc_ids), (source, corpus.doc_ids), fix)
+
+
+def _restored(pool: JudgmentFile, others: Sequence[JudgmentFile], corpus: Corpus | None) -> JudgmentFile:
+    if pool.query_ids is not None:
+        known = pa.concat_arrays(
+            [file.texts if file.query_ids is None else file.query_ids for file in others]
+        )
+        pool = replace(pool, query_ids=restored(pool.query_ids, known, pool.sheet))
+    return (
+        pool if corpus is None else replace(pool, doc_ids=restored(pool.doc_ids, corpus.doc_ids, pool.sheet))
+    )
 
 
 def _join(name: str, test: list[JudgmentFile], dev: list[JudgmentFile], queries: QueryFile | None) -> Dataset:

@@ -8,12 +8,11 @@ import pyarrow as pa
 from harness.data.columns import QUERIES, named
 from harness.data.dataset import Vectors
 from harness.data.entries import distinct_rows
-from harness.data.keys import QueryKeys
+from harness.data.keys import QueryKeys, query_columns
 from harness.data.sheet import Column, Sheet
 from harness.data.tables import Origin, Reading
 from harness.data.text import one_line, tidied
 from harness.data.vectors import read_vectors, vector_names
-from harness.ranking import strings
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +51,7 @@ def read_queries(
     layout = replace(QUERIES.using(reading.columns), vectors=vector_names(vectors) if need_vectors else ())
     if reading.verbatim:
         # TREC-COVID keeps a shorter `query` in its metadata, beside the `text` that BEIR searches for.
-        layout = replace(layout, usual={**layout.usual, "query": f"text {layout.usual['query']}"})
+        layout = layout.preferring(query_id="_id", query="text")
     sheet = reading.read(source, layout)
     matrix = read_vectors(sheet, vectors, "queries") if need_vectors else None
     selected = reading.selected(sheet)
@@ -61,16 +60,13 @@ def read_queries(
     if not by_text:
         raise layout.missing(sheet.source, sheet.names, "query")
     if not reading.verbatim:
+        if sum(layout.roles_in([name]) == {"query"} for name in sheet.columns) > 1:
+            reading.notes.append(f"queries are from the column '{by_text[0]}'")
         sheet.columns[by_text[0]] = one_line(sheet.columns[by_text[0]])
     others = {
         name: tidied(sheet.columns[name])
         for name in sheet.columns
         if name not in (*by_id, *by_text, "query_id", "text") and not layout.is_vector(name)
     }
-    return QueryFile(
-        sheet,
-        sheet.ids(by_id[0], "query id") if by_id else None,
-        strings(sheet.columns[by_text[0]]) if by_id else sheet.ids(by_text[0], "query"),
-        others,
-        None if matrix is None else Vectors(matrix, np.flatnonzero(selected)),
-    )
+    given = None if matrix is None else Vectors(matrix, np.flatnonzero(selected))
+    return QueryFile(sheet, *query_columns(sheet, by_id, by_text), others, given)

@@ -11,8 +11,8 @@ import orjson
 import pyarrow as pa
 
 from harness.data.columns import Layout
-from harness.data.limits import MAX_DEPTH, MAX_JSON
-from harness.data.sheet import BATCH, Batch, Sheet, check_width, quoted, text_column
+from harness.data.limits import MAX_DEPTH, MAX_JSON, check_width
+from harness.data.sheet import BATCH, Batch, Sheet, quoted, text_column
 from harness.data.source import BLOCK, Source
 from harness.errors import InputError
 
@@ -61,7 +61,7 @@ def _pieces(source: Source) -> Iterator[bytes]:
 
 
 def _parse(source: Source, text: str, first_line: int) -> Any:
-    """JSON whose numbers stay as they were written, and in which no key has two values."""
+    """JSON whose numbers stay as they were written, `7.0` aside, and in which no key has two values."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         fields = dict(pairs)
@@ -74,7 +74,12 @@ def _parse(source: Source, text: str, first_line: int) -> Any:
         return fields
 
     try:
-        return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=unique)
+        return json.loads(
+            text,
+            parse_int=str,
+            parse_float=lambda number: number.removesuffix(".0"),
+            object_pairs_hook=unique,
+        )
     except json.JSONDecodeError as error:
         near = error.doc[max(error.pos - 15, 0) : error.pos + 25].strip()
         raise InputError(
@@ -102,24 +107,36 @@ def _check_depth(source: Source, pieces: Iterable[bytes], line: int) -> None:
 
 
 def read_json_lines(source: Source, layout: Layout) -> Sheet:
-    return sheet_of_records(str(source), _json_lines(source), layout, "line")
+    return sheet_of_records(str(source), _json_lines(source, layout), layout, "line")
 
 
-def _json_lines(source: Source) -> Iterator[Records]:
+def _json_lines(source: Source, layout: Layout) -> Iterator[Records]:
     for block in source.blocks():
-        records, lines = [], []
-        for number, line in enumerate(block.data.split(b"\n"), block.first_line):
-            try:
-                record = orjson.loads(line)
-            except orjson.JSONDecodeError:
-                if not line.strip():
-                    continue
-                # Python writes NaN for a missing value, and the slower parser takes it.
-                _check_depth(source, [line], number)
-                record = _parse(source, line.decode(), number)
-            records.append(record)
-            lines.append(number)
-        yield records, lines
+        lines = {
+            at: line for at, line in enumerate(block.data.split(b"\n"), block.first_line) if line.strip()
+        }
+        records = [_record(source, line, number) for number, line in lines.items()]
+        if _has_float_ids(records, layout):
+            records = [_parse(source, line.decode(), number) for number, line in lines.items()]
+        yield records, list(lines)
+
+
+def _record(source: Source, line: bytes, number: int) -> Any:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError:
+        # Python writes NaN for a missing value, and the slower parser takes it.
+        _check_depth(source, [line], number)
+        return _parse(source, line.decode(), number)
+
+
+def _has_float_ids(records: list[Any], layout: Layout) -> bool:
+    """Whether the fast parser has changed an id: it rounds `1.10`, `1e3` and integers past 64 bits."""
+    objects = [record for record in records if isinstance(record, dict)]
+    keys = [
+        key for key in set(chain.from_iterable(objects)) if layout.roles_in([key]) & {"doc_id", "query_id"}
+    ]
+    return any(type(record.get(key)) is float for key in keys for record in objects)
 
 
 def numbered(records: Iterable[Any]) -> Iterator[Records]:

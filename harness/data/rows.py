@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import batched
 
 from harness.data.columns import Layout
-from harness.data.sheet import BATCH, Batch, check_width, text_column
+from harness.data.limits import check_width
+from harness.data.sheet import BATCH, Batch, text_column
 
 
 def header_names(source: str, header: Sequence[str]) -> list[str]:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.data.columns import RUN
@@ -13,7 +14,7 @@ from harness.data.source import Source
 from harness.data.tables import read_table
 from harness.data.text import one_line
 from harness.errors import InputError
-from harness.ranking import Run, encode_sorted
+from harness.ranking import Array, Run, encode_sorted
 
 
 def read_run(path: Path) -> Run:
@@ -27,7 +28,7 @@ def read_run(path: Path) -> Run:
     sheet.refuse(np.isnan(scores), score, "the score {} is not a finite number. Correct or delete the hit.")
     encoded = pc.dictionary_encode(sheet.ids(query, "query id"))
     query_ids, queries = encoded.dictionary, np.asarray(encoded.indices)
-    doc_ids, docs = encode_sorted(sheet.ids(doc, "document id"))
+    doc_ids, docs = _encoded(sheet.ids(doc, "document id"))
     sheet.columns.clear()
 
     def refuse(first: int, second: int) -> NoReturn:
@@ -43,3 +44,14 @@ def read_run(path: Path) -> Run:
         rows = first_rows(keys, lambda one, other: scores[one] != scores[other], refuse)
         queries, docs, scores = queries[rows], docs[rows], scores[rows]
     return Run.from_codes(query_ids, doc_ids, queries, docs, scores)
+
+
+def _encoded(ids: pa.Array) -> tuple[pa.Array, Array]:
+    """As `encode_sorted`. Ids of up to 8 bytes, such as MS MARCO's, sort far faster as integers."""
+    if pc.max(pc.binary_length(ids)).as_py() > 8:
+        return encode_sorted(ids)
+    keys = np.frombuffer(pc.ascii_rpad(ids, 8, "\0").buffers()[2], ">u8", len(ids)).astype(np.uint64)
+    distinct, codes = np.unique(keys, return_inverse=True)
+    rows = np.empty(len(distinct), np.int64)
+    rows[codes] = np.arange(len(codes))
+    return ids.take(rows), codes.astype(np.int32)

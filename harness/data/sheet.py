@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harness.data.limits import MAX_COLUMNS
+from harness.data.limits import check_width
 from harness.errors import InputError
 from harness.ranking import Array, strings
 
@@ -19,7 +19,7 @@ NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _DECIMAL_COMMA = r"^[+-]?(\d+,(\d{1,2}|\d{4,})|0,\d+)([eE][+-]?\d+)?$"
 
 type Column = pa.Array | pa.ChunkedArray
-type Batch = tuple[Mapping[str, Column], Sequence[int] | Array]
+type Batch = tuple[Mapping[str, pa.Array], Sequence[int] | Array]
 """Some rows: their columns, and the line of each."""
 
 
@@ -34,15 +34,13 @@ def mask(values: Column) -> Array:
 
 
 def is_blank(values: Column) -> Array:
-    return np.logical_not(np.asarray(pc.binary_length(values)))
+    return ~mask(pc.binary_length(values))
 
 
 def text_of(value: Any) -> str:
     """A cell or JSON value as text: 7.0 is `7`, and a list is its items."""
     if isinstance(value, str):
         return value
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
     if isinstance(value, list | tuple | dict):
         words: list[str] = []
         pending = [value]
@@ -96,7 +94,7 @@ class Sheet:
     @classmethod
     def gather(cls, source: str, batches: Iterable[Batch], unit: str, names: Iterable[str] = ()) -> Self:
         """Join batches, of which not each need have each column. `names` is read after them."""
-        parts: list[tuple[Mapping[str, Column], Array]] = []
+        parts: list[tuple[Mapping[str, pa.Array], Array]] = []
         types: dict[str, pa.DataType] = {}
         for batch, lines in batches:
             parts.append((batch, np.asarray(lines, np.int64)))
@@ -149,14 +147,11 @@ class Sheet:
         )
         # Most files have no such byte anywhere, and one pass over the buffer shows that.
         if np.frombuffer(ids.buffers()[2] or b" ", np.uint8).min() < ord(" "):
-            broken = mask(pc.match_substring_regex(ids, r"[\t\n\r]"))
-            self.refuse(broken, name, f"the {what} {{}} holds a tab or a line break. Remove it.")
+            broken = mask(pc.match_substring_regex(ids, r"[\x00-\x1f]"))
+            self.refuse(
+                broken, name, f"the {what} {{}} holds a tab, a line break or a control code. Remove it."
+            )
         return ids
-
-
-def check_width(source: str, columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise InputError(f"{source} has more than the limit of {MAX_COLUMNS:,} columns. Export fewer.")
 
 
 def _absent(count: int, kind: pa.DataType) -> pa.Array:

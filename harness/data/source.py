@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from harness.data.limits import MAX_LINE
+from harness.data.limits import MAX_LINE, check_unpacked
 from harness.errors import InputError
 
 BLOCK = 1 << 21
@@ -25,6 +26,18 @@ class Block:
     first_line: int
     count: int
     data: bytes
+
+
+class _Gunzipped(gzip.GzipFile):
+    """A gzip file states no size that can be relied on, so its ratio is checked while it is read."""
+
+    def __init__(self, source: str, packed: IO[bytes]) -> None:
+        super().__init__(fileobj=packed, mode="rb")
+        self._source, self._packed = source, packed
+
+    def read1(self, size: int = -1) -> bytes:
+        check_unpacked(self._source, self.tell(), self._packed.tell())
+        return super().read1(size)
 
 
 @dataclass(frozen=True)
@@ -44,20 +57,20 @@ class Source:
         return PurePath(str(self).lower().removesuffix(".gz")).suffix
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def _open(self) -> Iterator[Any]:
         """The bytes, unpacked. A failure to read them becomes a message."""
         try:
             with ExitStack() as stack:
-                file: Any
-                if self.member:
-                    file = stack.enter_context(zipfile.ZipFile(self.path)).open(self.member)
-                elif self.path.exists() and not self.path.is_file():
+                if self.path.exists() and not self.path.is_file():
                     raise InputError(f"{self} is a folder or a pipe. Name a file.")
-                else:
-                    file = self.path.open("rb")
-                stack.enter_context(file)
+                file: Any = stack.enter_context(self.path.open("rb"))
+                if self.member:
+                    archive = stack.enter_context(zipfile.ZipFile(file))
+                    entry = archive.getinfo(self.member)
+                    check_unpacked(str(self), entry.file_size, entry.compress_size)
+                    file = stack.enter_context(archive.open(entry))
                 if str(self).lower().endswith(".gz"):
-                    file = stack.enter_context(gzip.open(file))
+                    file = stack.enter_context(_Gunzipped(str(self), file))
                 yield file
         except FileNotFoundError:
             raise InputError(f"{self} does not exist. Check the path.") from None
@@ -65,9 +78,20 @@ class Source:
             raise InputError(f"{self} cannot be read: {error}. Check the file, or copy it again.") from None
 
     @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """The bytes, for a reader that jumps about: in a gzip file, each step back would unpack it anew."""
+        with self._open() as file:
+            if not isinstance(file, _Gunzipped):
+                yield file
+                return
+            with tempfile.TemporaryFile() as copy:
+                copy.writelines(iter(lambda: file.read1(BLOCK), b""))
+                yield copy
+
+    @contextmanager
     def text(self) -> Iterator[IO[str]]:
         """The text. Bytes that are not UTF-8 get through, so that `checked` can name their line."""
-        with self.open() as file, io.TextIOWrapper(file, "utf-8-sig", "surrogateescape") as text:
+        with self._open() as file, io.TextIOWrapper(file, "utf-8-sig", "surrogateescape") as text:
             yield text
 
     def checked(self, text: str, first_line: int = 1) -> bytes:

@@ -61,7 +61,7 @@ def _tidy(block: Block, form: Format) -> Batch | None:
         columns = parse_block(block, "\t" if b"\t" in block.data else " ", form.width, quotes=False)
     except pa.ArrowInvalid:
         return None
-    if any(is_blank(column).any() for column in columns) or pc.any(pc.starts_with(columns[0], "#")).as_py():
+    if any(is_blank(column).any() for column in columns) or mask(pc.starts_with(columns[0], "#")).any():
         return None
     lines = block.first_line + np.arange(block.count)
     return {name: columns[at] for name, at in form.positions.items()}, lines

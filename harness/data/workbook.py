@@ -8,9 +8,9 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from harness.data.columns import Layout
-from harness.data.limits import HEADER_ROWS, MAX_WORKBOOK, MAX_WORKBOOK_RATIO, MAX_WORKBOOK_ROWS
+from harness.data.limits import HEADER_ROWS, MAX_WORKBOOK, MAX_WORKBOOK_ROWS, check_unpacked, check_width
 from harness.data.rows import header_names, kept_columns, likeliest_header, row_batches
-from harness.data.sheet import Sheet, check_width, text_of
+from harness.data.sheet import Sheet, text_of
 from harness.data.source import Source
 from harness.errors import InputError
 from harness.progress import warn
@@ -22,7 +22,7 @@ def read_workbook(source: Source, layout: Layout) -> Sheet:
     """The visible sheet whose header fits the layout best."""
     import openpyxl
 
-    with source.open() as file, warnings.catch_warnings(action="ignore"):
+    with source.seekable() as file, warnings.catch_warnings(action="ignore"):
         try:
             _check_size(source, file)
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
@@ -38,11 +38,9 @@ def read_workbook(source: Source, layout: Layout) -> Sheet:
 def _check_size(source: Source, file: IO[bytes]) -> None:
     parts = zipfile.ZipFile(file).infolist()
     unpacked = sum(part.file_size for part in parts)
-    if unpacked > min(MAX_WORKBOOK, MAX_WORKBOOK_RATIO * source.path.stat().st_size):
-        raise InputError(
-            f"{source} unpacks to {unpacked:,} bytes, past the limit of {MAX_WORKBOOK:,} bytes or "
-            f"{MAX_WORKBOOK_RATIO} times its size. {_SAVE_AS_CSV}"
-        )
+    check_unpacked(str(source), unpacked, source.path.stat().st_size)
+    if unpacked > MAX_WORKBOOK:
+        raise InputError(f"{source} unpacks to more than the limit of {MAX_WORKBOOK:,} bytes. {_SAVE_AS_CSV}")
 
 
 def _best_sheet(source: Source, book: Any, layout: Layout) -> Sheet:
