@@ -9,11 +9,12 @@ from string import Template
 
 import yaml
 
-from harness.config import Config, load_config
-from harness.config.base import safe_name
+from harness.config import load_config
+from harness.config.datasets import safe_name
 from harness.data.account import account, describe_account
 from harness.data.load import load_dataset
 from harness.errors import InputError
+from harness.project.schema import config_schema
 
 CONFIG = "config.yaml"
 SCHEMA = "config.schema.json"
@@ -38,12 +39,12 @@ def create_project(
         contents |= {
             f"data/{file}": (files("harness") / "sample" / file).read_bytes() for file in SAMPLE.values()
         }
-    contents[SCHEMA] = (json.dumps(Config.model_json_schema(), indent=2) + "\n").encode()
+    contents[SCHEMA] = (json.dumps(config_schema(), indent=2) + "\n").encode()
 
     paths = {folder / file: content for file, content in contents.items()}
     if taken := [str(path) for path in paths if path.exists(follow_symlinks=False)]:
         raise InputError(
-            f"nothing was written, because of {', '.join(taken)}. Remove or choose another folder."
+            f"nothing was written, so as not to replace {', '.join(taken)}. Choose another folder."
         )
     try:
         for parent in sorted({path.parent for path in paths}):
