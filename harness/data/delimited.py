@@ -142,7 +142,7 @@ def _rows(
                         f"cell(s), not {width}. Complete or delete the row, and put double quotes around "
                         f"a value that holds {dialect.separator!r} or a line break."
                     )
-                yield line, row + [""] * (width - len(row))
+                yield line, row[:width] + [""] * (width - len(row))
             line = first_line + reader.line_num
     except csv.Error as error:
         raise _BadQuote(

@@ -21,7 +21,7 @@ def judge_columns(sheet: Sheet) -> list[str]:
     for name in sheet.columns:
         if not JUDGMENTS.roles_in([name]) and plain(name) not in _NOT_JUDGES:
             cells = sheet.cells(name)
-            if 2 * np.isfinite(parse_numbers(cells)).sum() >= (~is_blank(cells)).sum():
+            if 2 * np.isfinite(parse_numbers(cells)).sum() >= max((~is_blank(cells)).sum(), 1):
                 judges.append(name)
     return judges
 

@@ -69,9 +69,11 @@ def read_judgment_file(source: Origin, reading: Reading) -> JudgmentFile:
     if not (graded := graded or judge_columns(sheet)):
         raise layout.missing(sheet.source, sheet.names, "grade")
     if len(graded) > 1:
-        reading.notes.append(f"grades combine the ratings of {len(graded)} judges")
-    elif sum(layout.roles_in([name]) == {"grade"} for name in sheet.names) > 1:
-        reading.notes.append(f"grades are from the column '{graded[0]}'")
+        # A judge's e-mail address stays out of reports.
+        judges = ", ".join(name.partition("@")[0] for name in graded)
+        reading.notes.append(f"grades combine the ratings in the columns {judges}")
+    elif sum(layout.roles_in([name]) == {"grade"} for name in sheet.names) != 1:
+        reading.notes.append(f"grades are from the column '{graded[0].partition('@')[0]}'")
 
     if is_pool:
         for name in (*by_id, *by_text, *docs, *graded):

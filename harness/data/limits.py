@@ -11,8 +11,10 @@ MAX_JSON = 500_000_000
 """Characters in a file that is one JSON value. JSON Lines has no such limit."""
 MAX_RATIO = 200
 """How many times its own size a gzip, zip, xlsx or Parquet file may unpack to."""
-ANY_RATIO = 20_000_000
+ANY_RATIO = 5_000_000
 """Up to this many unpacked bytes, the ratio is free."""
+ANY_PARQUET_RATIO = 200_000_000
+"""The same for Parquet, which stores a query's text once however many rows repeat it."""
 MAX_WORKBOOK = 500_000_000
 """Bytes of an xlsx file once unpacked, and characters in the cells of one sheet."""
 MAX_WORKBOOK_ROWS = 1_048_576
@@ -25,8 +27,8 @@ def check_width(source: str, columns: int) -> None:
         raise InputError(f"{source} has more than the limit of {MAX_COLUMNS:,} columns. Export fewer.")
 
 
-def check_unpacked(source: str, unpacked: int, packed: int) -> None:
-    if unpacked > max(ANY_RATIO, MAX_RATIO * packed):
+def check_unpacked(source: str, unpacked: int, packed: int, free: int = ANY_RATIO) -> None:
+    if unpacked > max(free, MAX_RATIO * packed):
         raise InputError(
             f"{source} unpacks to more than the limit of {MAX_RATIO} times its size. "
             "If it is real data, save it as plain CSV or JSON Lines."

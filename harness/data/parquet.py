@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from harness.data.columns import Layout
-from harness.data.limits import check_unpacked, check_width
+from harness.data.limits import ANY_PARQUET_RATIO, check_unpacked, check_width
 from harness.data.records import VECTOR, WRAPPERS, vector_column
 from harness.data.sheet import Batch, Column, Sheet, text_column
 from harness.data.source import Source
@@ -37,7 +37,7 @@ def _batches(source: Source, parquet: Any, layout: Layout) -> Iterator[Batch]:
     done, unpacked, packed = 0, 0, source.path.stat().st_size
     for batch in parquet.iter_batches(ROWS, columns=wanted):
         unpacked += batch.nbytes + 8 * len(batch)
-        check_unpacked(str(source), unpacked, packed)
+        check_unpacked(str(source), unpacked, packed, ANY_PARQUET_RATIO)
         columns = {
             name: _vectors(column) if layout.is_vector(name) else _text(column)
             for name, column in _flat(pa.table(batch)).items()

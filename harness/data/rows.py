@@ -10,7 +10,7 @@ from harness.data.sheet import BATCH, Batch, text_column
 
 def header_names(source: str, header: Sequence[str]) -> list[str]:
     """A name for each cell of a header: empty if it has none, and a repeated one marked by `_`."""
-    check_width(source, len(header))
+    check_width(source, sum(map(bool, header)))
     names: list[str] = []
     for cell in header:
         name = cell.strip()

@@ -93,6 +93,13 @@ def test_a_books_judges_combine_as_in_quepid():
     assert judged(write("book.csv", book)) == {("q", "one"): 1, ("q", "two"): 2.5, ("q", "four"): 2}
 
 
+def test_the_columns_taken_for_judges_are_told():
+    book = "query,docid,Judge A,b@example.com,Position,Notes,Blank\nlamp,d1,3,2,9,sure,\n"
+    dataset = own(queries=None, judgments=book)
+    assert grades(dataset.judgments) == {("lamp", "d1"): 2.5}
+    assert told(dataset).split("\n  ")[2] == "grades combine the ratings in the columns Judge A, b"
+
+
 def test_a_json_book_skips_unusable_ratings_and_keeps_judges_private():
     ratings = [
         {"rating": 3.0, "user_email": "judge@example.com"},

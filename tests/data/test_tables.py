@@ -22,6 +22,7 @@ SAVED = {
     "a title": "Relevance review,,\nExported in May\n\n" + JUDGMENTS,
     "empty rows": JUDGMENTS.replace("\n", "\n,,\n\n"),
     "empty columns": "".join(f",{line},,\n" for line in JUDGMENTS.split()),
+    "a sheet formatted to its last column": JUDGMENTS.replace("\n", "," * 16_381 + "\n"),
     "other names, order and case": "Rating,Notes,Product ID,QID\n2,ok,d1,q1\n0,,d2,q1\n1,,d2,q2\n",
     "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in JUDGMENTS.split()),
     "no header": JUDGMENTS.partition("\n")[2],
