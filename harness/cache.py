@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,9 @@ from harness.ranking import strings
 SUFFIX = ".entry"
 PARTIAL_SUFFIX = ".partial"
 CHECKSUM_BYTES = 32
+
+type Section = Literal["embeddings", "pairs", "lists", "models", "hardware", "indices"]
+"""The folders of the cache. Pruning looks in no other."""
 
 
 def cache_root() -> Path:
@@ -50,8 +53,8 @@ def digest_table(table: pa.Table) -> str:
 class Shelf:
     """One folder of the cache. An entry is an Arrow file followed by its SHA-256."""
 
-    def __init__(self, *parts: str) -> None:
-        self.folder = cache_root().joinpath(*parts)
+    def __init__(self, section: Section, part: str = "") -> None:
+        self.folder = cache_root() / section / part
 
     def names(self) -> list[str]:
         """The keys of all entries, sorted."""
@@ -67,7 +70,8 @@ class Shelf:
         body = content[:-CHECKSUM_BYTES]
         if _checksum(key, body) != content[-CHECKSUM_BYTES:]:
             warn(f"the cache entry {path} is damaged; rebuilding it")
-            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.unlink()
             return None
         # The modification time says when an entry was last used, for pruning.
         with suppress(OSError):
@@ -86,6 +90,8 @@ class Shelf:
             with partial.open("wb") as file:
                 file.writelines([body, _checksum(key, body)])
             partial.replace(self.folder / f"{key}{SUFFIX}")
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self.folder)) from error
         finally:
             partial.unlink(missing_ok=True)
 

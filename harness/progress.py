@@ -10,9 +10,10 @@ SECONDS_BETWEEN_LINES = 30
 
 
 def note(message: str) -> None:
-    """Tell the user one line."""
+    """Tell the user something. In a log, each line gets the time."""
     stamp = "" if sys.stderr.isatty() else f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} "
-    print(stamp + message, file=sys.stderr, flush=True)
+    sys.stderr.write("".join(f"{stamp}{line}\n" for line in message.split("\n")))
+    sys.stderr.flush()
 
 
 def warn(message: str) -> None:

@@ -1,15 +1,14 @@
 """The `harness` command. It parses and prints; each command imports what it needs when it runs."""
 
-import errno
 import importlib
 import io
 import signal
 import sys
-from typing import NoReturn
+import traceback
 
 import typer
 
-from harness.errors import EngineError, HarnessError, InputError
+from harness.errors import explained, unexpected
 
 app = typer.Typer(
     help="Choose between rank fusion and score fusion, with a verdict that holds on unseen queries.",
@@ -30,17 +29,10 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="harness")
-    except HarnessError as error:
-        _fail(error)
-    except MemoryError:
-        _fail(EngineError("out of memory. Use a smaller grid, a `subset`, or a cluster."))
-    except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            _fail(EngineError(f"{cause}. Free some space, or move HARNESS_CACHE or --out, and run again."))
-        _fail(InputError(f"{cause}. Check the path and its permissions."))
-
-
-def _fail(error: HarnessError) -> NoReturn:
-    print(f"error: {error}", file=sys.stderr)
-    sys.exit(error.exit_status)
+    except Exception as cause:
+        # Left alone, Python would exit with 1, and a scheduler would take a crash for a failed gate.
+        if (error := explained(cause)) is None:
+            traceback.print_exc()
+            error = unexpected(cause)
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)

@@ -1,15 +1,18 @@
 """The commands that run an experiment."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from harness.cli.monitor import AsJson, Junit, Markdown
 from harness.cli.options import DropSelfMatch, Gain, Judgments, Metrics, MinGrade
 from harness.errors import InputError
 
 if TYPE_CHECKING:
-    from harness.config import Config
+    from harness.config.load import ConfigSource
+    from harness.monitor.outputs import Outputs
 
 app = typer.Typer()
 
@@ -22,11 +25,17 @@ def run(
         Path, typer.Argument(metavar="CONFIG", help="A YAML config, or a result's manifest.json.")
     ],
     out: Out = None,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Make this run a good one, whatever its gate finds.")
+    ] = False,
+    as_json: AsJson = False,
+    junit: Junit = None,
+    markdown: Markdown = None,
 ) -> None:
     """Retrieve, sweep every fusion, print the tables and the verdict, and store the result."""
-    from harness.config import load_config
+    from harness.monitor.outputs import Outputs
 
-    _run(load_config(config), out)
+    _run(config.stem, lambda: config, out, Outputs(as_json, junit, markdown), accept)
 
 
 @app.command()
@@ -41,21 +50,29 @@ def fuse(
     target: Annotated[
         str, typer.Option(help="Whose fusion rules apply: elasticsearch or opensearch.")
     ] = "elasticsearch",
+    as_json: AsJson = False,
+    junit: Junit = None,
+    markdown: Markdown = None,
 ) -> None:
     """The default sweep and its verdict over run files, with no config."""
     from harness.config.files import config_of_files
+    from harness.monitor.outputs import Outputs
 
     if len(runs) < 2:
         raise InputError("fusion needs two run files or more. To score one, use `harness eval`.")
     settings = {"metrics": metric, "gain": gain, "min_grade": min_grade, "target": target}
-    _run(config_of_files(judgments, runs, drop_self_match, settings), out)
+    outputs = Outputs(as_json, junit, markdown)
+    _run("fuse", lambda: config_of_files(judgments, runs, drop_self_match, settings), out, outputs)
 
 
-def _run(config: Config, out: Path | None) -> None:
+def _run(
+    title: str, source: Callable[[], ConfigSource], out: Path | None, outputs: Outputs, accept: bool = False
+) -> None:
     from harness.experiment import run_experiment
-    from harness.report.terminal import print_result
+    from harness.monitor.gate import require_good
+    from harness.monitor.outcome import Outcome
 
-    result = run_experiment(config, out)
-    print_result(result)
-    print(f"\nStored in {result.folder}")
-    result.require_complete()
+    outputs.keep_out_of(out)
+    outcome = outputs.deliver(title, lambda: Outcome.of_run(run_experiment(source(), out, accept)))
+    if outcome.result:
+        require_good(outcome.result)

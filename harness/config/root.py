@@ -6,28 +6,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from harness.config.base import Many, Model, Name, refusal
 from harness.config.datasets import DatasetSpec
 from harness.config.engine import EngineSpec
 from harness.config.fusion import MAX_WINDOW, Grid, default_grids
+from harness.config.gate import GateSpec, MetricName
 from harness.config.retrievers import Alternatives, Rerank, RunFile, Variant, name_variants
 from harness.config.systems import Plan, plan_systems
-from harness.errors import InputError
 from harness.evaluation.metrics import DEFAULT_METRICS, NO_CUTOFF, Metric
 from harness.evaluation.truth import Grading
 from harness.fusion.setting import DEFAULT_WINDOW, NEWEST, EngineName, Target
 
 MAX_RETRIEVERS = 10
 MAX_SYSTEMS = 50_000
-
-
-def _metric(text: str) -> str:
-    try:
-        return str(Metric.parse(text))
-    except InputError as error:
-        raise refusal(str(error)) from None
 
 
 class VerdictSpec(Model):
@@ -60,7 +53,7 @@ class Config(Model):
     fusion: Many[Grid] | None = None
     """Default: RRF, min-max and L2 over a grid of weights."""
     rerank: Rerank | None = None
-    metrics: Many[Annotated[str, AfterValidator(_metric)]] = DEFAULT_METRICS
+    metrics: Many[MetricName] = DEFAULT_METRICS
     """The first one decides."""
     gain: Literal["linear", "exponential"] = "linear"
     """What a grade is worth to NDCG: the grade, or 2^grade - 1."""
@@ -71,6 +64,8 @@ class Config(Model):
     slices: Many[str] | None = None
     """Columns of the queries file to break results down by. Query length is always one."""
     verdict: VerdictSpec = Field(default_factory=lambda: VerdictSpec.model_validate({}))
+    gate: GateSpec | None = None
+    """Fail the run if relevance dropped. `gate: {}` holds it against the last good run."""
 
     @field_validator("metrics")
     @classmethod
@@ -96,8 +91,11 @@ class Config(Model):
         self._check_grid()
         self._check_run_files()
         self.engine.check(self.variants, self.depth)
-        if self.baseline or self.rerank:
-            self.plan(self.target_for())
+        if self.baseline or self.rerank or self.gate:
+            plan = self.plan(self.target_for())
+            if self.gate:
+                datasets = [dataset.name for dataset in self.datasets]
+                self.gate.check(datasets, self.metrics, [*self.retrievers, *plan.columns])
         return self
 
     def _check_grid(self) -> None:

@@ -1,5 +1,6 @@
 """Where a result goes. It is built in a hidden folder beside that place and renamed into it."""
 
+import errno
 import itertools
 import json
 import os
@@ -12,10 +13,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from harness.errors import InputError
+from harness.errors import NO_SPACE, InputError
+from harness.progress import warn
 from harness.store.layout import MANIFEST, RESULTS
 
 STAGING = ".harness-partial-"
+REPLACED = "old-"
 
 
 class Destination:
@@ -23,38 +26,55 @@ class Destination:
 
     def __init__(self, name: str, started: datetime, out: Path | None) -> None:
         self._is_exact = out is not None
-        self.folder = (out or RESULTS / name / f"{started:%Y%m%dT%H%M%SZ}").expanduser().resolve()
+        self._time = f"{started:%Y%m%dT%H%M%SZ}"
+        self.folder = (out or RESULTS / name / self._time).expanduser().resolve()
+        _clear_abandoned(self.folder.parent)
         if self._is_exact:
             _require_replaceable(self.folder)
+
+    def step_aside(self, label: str) -> None:
+        """Keep what `out` holds, and go to a new folder beside it."""
+        if self._is_exact:
+            self._is_exact = False
+            self.folder = self.folder.with_name(f"{self.folder.name}-{label}-{self._time}")
 
     @contextmanager
     def staged(self) -> Iterator[Path]:
         """An empty folder, which becomes `self.folder` if the block ends well and is removed otherwise."""
         parent = self.folder.parent
         parent.mkdir(parents=True, exist_ok=True)
-        _remove_abandoned(parent)
         work = parent / f"{STAGING}{uuid.uuid4().hex}"
         # The lock dies with the process, which is how a later run knows that the folder was abandoned.
         with FileLock(_lock_of(work)):
             try:
                 (work / "new").mkdir(parents=True)
                 yield work / "new"
+                _flush(work / "new")
                 self._publish(work)
+            except OSError as error:
+                if error.errno in NO_SPACE and not error.filename:
+                    raise OSError(error.errno, os.strerror(error.errno), str(self.folder)) from error
+                raise
             finally:
-                shutil.rmtree(work, ignore_errors=True)
-                with suppress(OSError):
-                    _lock_of(work).unlink()
+                _clear(work)
 
     def _publish(self, work: Path) -> None:
+        if self._is_exact:
+            try:
+                _require_replaceable(self.folder)
+            except InputError:
+                warn(f"{self.folder} was given other files during the run, so the result goes beside it")
+                self.step_aside("new")
         first = self.folder
         for attempt in itertools.count(2):
-            if self._is_exact and self.folder.exists():
-                _require_replaceable(self.folder)
-                self.folder.rename(work / f"old-{attempt}")
+            if self._is_exact:
+                (aside := work / f"{REPLACED}{attempt}").mkdir()
+                with suppress(FileNotFoundError):
+                    first.rename(aside / first.name)
             try:
                 (work / "new").rename(self.folder)
-            except OSError:
-                if not self.folder.exists():
+            except OSError as error:
+                if error.errno not in (errno.ENOTEMPTY, errno.EEXIST) and not self.folder.exists():
                     raise
                 # Another run took the place first.
                 self.folder = first if self._is_exact else first.with_name(f"{first.name}-{attempt}")
@@ -66,11 +86,32 @@ def _lock_of(work: Path) -> Path:
     return work.with_name(f"{work.name}.lock")
 
 
-def _remove_abandoned(parent: Path) -> None:
-    for work in parent.glob(STAGING + "[0-9a-f]" * 32):
+def _flush(folder: Path) -> None:
+    """Have the files on disk before the rename, so that a power cut cannot leave empty ones."""
+    for path in folder.rglob("*"):
+        if path.is_file():
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+
+
+def _clear(work: Path) -> None:
+    """Remove a staging folder. A result that it set aside goes back, unless another took its place."""
+    with suppress(OSError):
+        if (work / "new").exists():
+            for replaced in work.glob(f"{REPLACED}*/*"):
+                if not (work.parent / replaced.name).exists():
+                    replaced.rename(work.parent / replaced.name)
+            # From here on nothing is put back, so a removal that is cut short cannot publish half a result.
+            (work / "new").rename(work / "unfinished")
+        shutil.rmtree(work, ignore_errors=True)
+        _lock_of(work).unlink()
+
+
+def _clear_abandoned(parent: Path) -> None:
+    pattern = STAGING + "[0-9a-f]" * 32
+    for work in {*parent.glob(pattern), *(lock.with_suffix("") for lock in parent.glob(f"{pattern}.lock"))}:
         with suppress(Timeout, OSError), FileLock(_lock_of(work), blocking=False):
-            shutil.rmtree(work, ignore_errors=True)
-            _lock_of(work).unlink()
+            _clear(work)
 
 
 def _require_replaceable(folder: Path) -> None:
