@@ -12,8 +12,11 @@ MARKDOWN, HTML = "report.md", "report.html"
 
 def write_reports(result: StoredResult) -> None:
     """Write `report.md` and `report.html` into the result's folder."""
+    from harness.report.page import render_page
+
     outline = Outline(result)
     _replace(result.folder / MARKDOWN, as_markdown(outline.full(), result.name).encode())
+    _replace(result.folder / HTML, render_page(outline))
 
 
 def _replace(path: Path, content: bytes) -> None:

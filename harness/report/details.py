@@ -18,7 +18,7 @@ def comparisons_table(view: View, dataset: str | None) -> Table | None:
         yield span(one["interval"])
         yield Cell("< 0.001", one["p"]) if one["p"] < 0.001 else figure(one["p"], ".3f")
         yield from (figure(one[count], ",.0f") for count in counts)
-        needed = one["queries_needed"] and f"about {one['queries_needed']:,} queries would"
+        needed = one["queries_needed"] and f"needs ~{one['queries_needed']:,} queries"
         yield Cell(OUTCOMES.get(one["outcome"], one["outcome"]), note=needed or "")
 
     counts = ["wins", "ties", "losses"] if dataset else []

@@ -41,12 +41,18 @@ def comparisons(verdict: Json) -> dict[str, Json]:
     return {" vs ".join(map(label, one["pools"])): one for one in [*verdict["comparisons"].values(), *sides]}
 
 
+def fusion_lead(verdict: Json) -> Json | None:
+    """What stands for fusion, tuned or default RRF, against the better single retriever."""
+    lead: Json | None = verdict["comparisons"].get(f"{verdict['fused_stage']}_vs_single")
+    return lead
+
+
 def in_words(system: System) -> str:
     """Such as `RRF with rank constant 60; weights bm25 1, knn 1; window 100`."""
-    parts = [f"{system.lists[0]} alone"]
+    parts = ["One retriever, with no fusion"]
     if setting := system.setting:
         constant = f" with rank constant {setting.rank_constant}" if setting.rank_constant else ""
-        method = f"score fusion by {label(setting.family)}" if setting.normalizer else label(setting.family)
+        method = f"Score fusion by {label(setting.family)}" if setting.normalizer else label(setting.family)
         weights = (f"{name} {number(w)}" for name, w in zip(system.lists, setting.weights, strict=True))
         parts = [method + constant, f"weights {', '.join(weights)}", f"window {setting.window}"]
     if reranking := system.reranking:
