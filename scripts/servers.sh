@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The servers that the cluster tests use, on loopback. Needs Linux, Java 25, mvn, micromamba, unzip, openssl and curl.
+# The servers that the cluster tests use, on loopback. Needs Linux, JDK 25, Maven 3.10, micromamba, openssl and curl.
 #
 #   scripts/servers.sh install          fetch the servers and the Java client
 #   scripts/servers.sh start [NAME...]  install if need be, start with no data, wait until they answer
@@ -17,7 +17,7 @@ ROOT=$(cd "$(dirname "$0")/.." && pwd)
 # Outside the checkout: under root the servers run as `nobody`, who cannot enter most home folders.
 DIR=$(realpath -m "${HARNESS_SERVERS_DIR:-/var/tmp/relevance-harness-servers-$(id -u)}")
 FIRST_PORT=${HARNESS_SERVERS_PORT:-19200}
-HEAP=${HARNESS_SERVERS_HEAP:-1g}
+HEAP=${HARNESS_SERVERS_HEAP:-512m}
 ES_HOME=$DIR/elasticsearch-$ELASTICSEARCH
 OS_PREFIX=$DIR/opensearch-$OPENSEARCH
 OS_HOME=$OS_PREFIX/libexec/opensearch
@@ -39,10 +39,22 @@ fetch() { # Maven coordinates, folder
     (cd "$DIR" && mvn -q -B dependency:copy -Dartifact="$1" -DoutputDirectory="$2" >&2)
 }
 
+unpack() { # zip file, folder
+    mkdir -p "$2" && (cd "$2" && jar xf "$1")
+}
+
+require() { # program, least version
+    local found
+    found=$("$1" --version 2>/dev/null | grep -oE '[0-9]+(\.[0-9]+)*' | sed -n 1p) || fail "$1 does not run"
+    printf '%s\n' "$2" "$found" | sort -VC || fail "$1 is version $found; install $2 or later"
+}
+
 install() {
-    for tool in java mvn micromamba unzip openssl curl; do
+    for tool in java jar mvn micromamba openssl curl; do
         command -v "$tool" >/dev/null || fail "$tool is not installed"
     done
+    require java 25
+    require mvn 3.10
     mkdir -p "$DIR"
     [[ -O $DIR ]] || fail "$DIR belongs to another user; set HARNESS_SERVERS_DIR"
     local downloads=$DIR/downloads
@@ -50,7 +62,7 @@ install() {
         say "installing Elasticsearch $ELASTICSEARCH"
         fetch "org.elasticsearch.distribution.integ-test-zip:elasticsearch:$ELASTICSEARCH:zip" "$downloads"
         rm -rf "$ES_HOME"
-        unzip -q "$downloads/elasticsearch-$ELASTICSEARCH.zip" -d "$DIR"
+        unpack "$downloads/elasticsearch-$ELASTICSEARCH.zip" "$DIR"
         chmod +x "$ES_HOME"/bin/*
         touch "$ES_HOME/.installed"
     fi
@@ -60,7 +72,7 @@ install() {
         micromamba create -q -y -p "$OS_PREFIX" -c conda-forge --no-deps --always-copy "opensearch=$OPENSEARCH" >&2
         fetch "org.opensearch.plugin:opensearch-knn:$OPENSEARCH.0:zip" "$downloads"
         mkdir -p "$OS_HOME/plugins" "$OS_HOME/extensions"
-        unzip -q "$downloads/opensearch-knn-$OPENSEARCH.0.zip" -d "$OS_HOME/plugins/opensearch-knn"
+        unpack "$downloads/opensearch-knn-$OPENSEARCH.0.zip" "$OS_HOME/plugins/opensearch-knn"
         touch "$OS_PREFIX/.installed"
     fi
     if [[ ! -e $CLIENT/.installed ]]; then
@@ -187,6 +199,7 @@ stop() {
             say "$name stopped"
         fi
         rm -rf "$DIR/run/$name" "$DIR/$name.pid"
+        if [[ $name == secure ]]; then rm -f "$DIR/password"; fi
     done
 }
 

@@ -38,7 +38,7 @@ class EngineSpec(Model):
     """Where BM25 and kNN run. Credentials come from the environment."""
 
     type: Literal["embedded", "elasticsearch", "opensearch"] = "embedded"
-    url: str | None = Field(None, repr=False)
+    url: str | None = Field(default=None, repr=False)
     """Default: `HARNESS_URL`, or `HARNESS_CLOUD_ID`."""
     shards: Many[Annotated[int, Field(ge=1, le=1024)]] = (1,)
     """The shards of the index that the harness makes."""
@@ -54,11 +54,11 @@ class EngineSpec(Model):
     """On an existing index: the field that reports show as a document's title."""
     text_field: str = "text"
     """On an existing index: the field that reports show as a document's text."""
-    concurrent_searches: int = Field(2, ge=1, le=64)
+    concurrent_searches: int = Field(default=2, ge=1, le=64)
     """How many searches the cluster is asked to run at a time."""
-    timeout: float = Field(120, gt=0, le=86_400)
+    timeout: float = Field(default=120, gt=0, le=86_400)
     """Seconds to wait for each answer."""
-    retries: int = Field(6, ge=0, le=20)
+    retries: int = Field(default=6, ge=0, le=20)
     """How often a request is sent again after a 429 or a dropped connection."""
 
     @model_validator(mode="before")

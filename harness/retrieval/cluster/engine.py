@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -15,18 +14,16 @@ from harness.config.retrievers import Bm25, Knn, Variant
 from harness.data.dataset import Corpus, Dataset
 from harness.errors import InputError, suggest
 from harness.fusion.setting import NEWEST, EngineName, Target
-from harness.progress import warn
-from harness.ranking import Run, share_doc_ids, strings
+from harness.ranking import Run, share_doc_ids
 from harness.retrieval import knn
 from harness.retrieval.cluster.connection import Connection
+from harness.retrieval.cluster.existing import open_existing, read_documents
 from harness.retrieval.cluster.indices import ensure_index
 from harness.retrieval.cluster.layout import Layout
 from harness.retrieval.cluster.queries import Queries
-from harness.retrieval.cluster.search import Searcher, percentiles, text_at
+from harness.retrieval.cluster.search import Searcher, percentiles
 from harness.retrieval.protocol import Retrieved
 from harness.retrieval.vectors import Encoders
-
-DOCUMENTS_PER_LOOKUP = 500
 
 
 class ClusterEngine:
@@ -59,16 +56,7 @@ class ClusterEngine:
         """`doc_id`, `title` and `text` of those of the documents that it has."""
         if self._spec.index is None:
             return _corpus_of(dataset).describe(doc_ids)
-        searcher = self.open(dataset, [], None, 1)
-        key, shown = self._spec.id_field, {"title": self._spec.title_field, "text": self._spec.text_field}
-        found: dict[str, Any] = {}
-        for ids in batched(doc_ids.to_pylist(), DOCUMENTS_PER_LOOKUP, strict=False):
-            query = {"bool": {"filter": [{"terms": {key: ids}}, *searcher.queries.filters]}}
-            body = {"size": len(ids), "_source": [key, *shown.values()], "query": query}
-            hits = searcher.search(body, "reading documents")["hits"]["hits"]
-            found |= {searcher.id_of(hit): hit.get("_source") for hit in hits}
-        texts = {name: [text_at(source, field) for source in found.values()] for name, field in shown.items()}
-        return pa.table({name: strings(values) for name, values in ({"doc_id": list(found)} | texts).items()})
+        return read_documents(self.open(dataset, [], None, 1), doc_ids)
 
     def open(self, dataset: Dataset, specs: Sequence[Bm25 | Knn], shards: int | None, depth: int) -> Searcher:
         """The index that serves these retrievers, made if need be."""
@@ -77,7 +65,7 @@ class ClusterEngine:
         queries = Queries.of(self._spec, self.connection.is_opensearch, layout, depth)
         queries = replace(queries, drops_self_match=dataset.drop_self_match)
         if self._spec.index is not None:
-            return self._open_existing(self._spec.index, queries)
+            return open_existing(self.connection, self._spec.index, queries, specs)
         corpus = _corpus_of(dataset)
         for column in filter(None, layout.texts):
             if column not in (columns := corpus.table.column_names):
@@ -87,22 +75,12 @@ class ClusterEngine:
         index = ensure_index(self.connection, dataset.name, corpus, layout, shards or 1, vectors)
         return Searcher(self.connection, index.name, shards or 1, queries, index.build)
 
-    def _open_existing(self, name: str, queries: Queries) -> Searcher:
-        # A search is all that an account with `read` may do, and its answer counts the shards.
-        searcher = Searcher(self.connection, name, 1, queries)
-        body = {"size": 1, "_source": False, "query": {"bool": {"filter": queries.filters}}}
-        answer = searcher.search(body, f"opening {name}")
-        if not answer["hits"]["hits"]:
-            key = "filter" if queries.filters else "index"
-            raise InputError(f"{self.connection}: {name} has no document to search. Check `engine.{key}`.")
-        return replace(searcher, shards=answer["_shards"]["total"])
-
     def _lists(self, searcher: Searcher, dataset: Dataset, name: str, spec: Bm25 | Knn) -> Retrieved:
         queries = searcher.queries
         facts: dict[str, Any] = {"index": searcher.index, "shards": searcher.shards, "depth": queries.depth}
 
         def request(query_id: str, probe: Any) -> dict[str, Any]:
-            return queries.for_query(query_id).ranked(spec, probe, queries.depth)
+            return queries.for_query(query_id).measured(spec, probe)
 
         def fetch() -> pa.Table:
             run, took = searcher.fetch(
@@ -113,7 +91,10 @@ class ClusterEngine:
 
         if searcher.build is None:
             if not len(table := fetch()):
-                warn(f"{name} found nothing for any query in {searcher.index}; check its field names")
+                raise InputError(
+                    f"{self.connection}: {name} finds nothing in {searcher.index} for any query. "
+                    "Check the names of its fields."
+                )
         else:
             vectors = self._encoders.identity(spec, dataset) if isinstance(spec, Knn) else None
             template = request("", QUERY_PLACEHOLDER)
@@ -137,7 +118,7 @@ class ClusterEngine:
             engine: EngineName = "opensearch" if queries.is_opensearch else "elasticsearch"
             sides = self._encoders.documents(spec, corpus), self._encoders.queries(spec, dataset)
             ids, target = (corpus.doc_ids, dataset.query_ids), Target(engine, NEWEST[engine])
-            exact = knn.search(*sides, *ids, spec.similarity, queries.depth, target)
+            exact = knn.search(*sides, *ids, spec.similarity, queries.depth + 1, target)
             exact = exact.without_self_matches() if dataset.drop_self_match else exact
         return (
             facts if exact is None else facts | {"recall_vs_exact": _recall(runs[spec], exact, queries.depth)}

@@ -59,8 +59,7 @@ def ensure_index(
     definition = whole_definition(layout, shards, vectors)
     digests = {field: given.digest for field, given in vectors.items()}
     content = key_of(definition, corpus.digest, list(layout.texts.items()), digests)
-    stem = re.sub(r"[^a-z0-9]+", "-", f"-{dataset.lower()}-")
-    name = f"{connection.spec.prefix}{stem}{content[:12]}"
+    name = _name(connection.spec.prefix, dataset, content)
     with Shelf("indices", name).locked():
         if found := _find(connection, name):
             if found.is_complete and found.content == content and _count(connection, name) == len(corpus):
@@ -92,14 +91,21 @@ def ensure_index(
 
 def list_indices(connection: Connection) -> list[OwnIndex]:
     """The marked indices whose names have the config's prefix."""
-    found = _look_up(connection, f"{connection.spec.prefix}-*")
-    return [index for _, index in sorted(found.items()) if index]
+    prefix = connection.spec.prefix
+    found = _look_up(connection, f"{prefix}-*")
+    # The pattern also matches the indices of a longer prefix, which may be another team's.
+    ours = [index for _, index in sorted(found.items()) if index]
+    return [index for index in ours if index.name == _name(prefix, index.dataset, index.content)]
 
 
 def remove_index(connection: Connection, index: OwnIndex) -> None:
     """Delete an index, if it is still there."""
     path = path_of(index.name, ignore_unavailable="true")
     connection.call("DELETE", path, doing=f"removing {index.name}")
+
+
+def _name(prefix: str, dataset: str, content: str) -> str:
+    return prefix + re.sub(r"[^a-z0-9]+", "-", f"-{dataset.lower()}-") + content[:12]
 
 
 def _look_up(connection: Connection, pattern: str) -> dict[str, OwnIndex | None]:

@@ -19,6 +19,9 @@ OPENSEARCH_SPACES = {
     "l2": "l2",
 }
 
+OPENSEARCH_INT8 = {"name": "sq", "parameters": {"bits": 7}}
+"""Newer versions demand `bits`; older ones take 7 only."""
+
 type Analysis = tuple[str, float, float]
 
 
@@ -97,7 +100,7 @@ class Layout:
             }
         mapping: dict[str, Any] = {"type": "knn_vector", "dimension": dimensions}
         if self._has_graph:
-            encoder = {"parameters": {"encoder": {"name": "sq"}}} if spec.quantization == "int8" else {}
+            encoder = {"parameters": {"encoder": OPENSEARCH_INT8}} if spec.quantization == "int8" else {}
             mapping["space_type"] = OPENSEARCH_SPACES[spec.similarity]
             mapping["method"] = {"name": "hnsw", "engine": "lucene"} | encoder
         return mapping

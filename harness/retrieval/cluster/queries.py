@@ -42,7 +42,7 @@ class Queries:
     @property
     def id_only(self) -> Json:
         """The part of a request that leaves out all of a hit but its id."""
-        return {"_source": self.id_field != "_id" and [self.id_field]}
+        return {"_source": False} | ({} if self.id_field == "_id" else {"fields": [self.id_field]})
 
     def clause(self, spec: Bm25 | Knn, probe: Any, k: int) -> Json:
         """`{"query": ...}`, or `{"knn": ...}` for Elasticsearch's kNN, good for the best `k` hits."""
@@ -79,13 +79,21 @@ class Queries:
         return {"size": size} | self.id_only | self.clause(spec, probe, size)
 
     def ranked(self, spec: Bm25 | Knn, probe: Any, size: int) -> Json:
-        """The search that is measured. On an index of the harness, equal scores go by id, descending."""
+        """`plain`, but on an index laid out by the harness equal scores go by id, descending."""
         if self.layout is None:
             return self.plain(spec, probe, size)
         k = min(size + TIE_MARGIN, MAX_DEPTH) if self.is_exact(spec) else size
         order = ["_score", {self.layout.id_field: {"order": "desc", "unmapped_type": "keyword"}}]
-        # Each hit's sort values are its score and id, so no stored field is read.
-        return {"size": size, "stored_fields": "_none_", "sort": order} | self.clause(spec, probe, k)
+        return {"size": size, "sort": order} | self.id_only | self.clause(spec, probe, k)
+
+    def measured(self, spec: Bm25 | Knn, probe: Any) -> Json:
+        """The search that an experiment sends. Where sort values give score and id, it reads no document."""
+        request = self.ranked(spec, probe, self.depth)
+        if self.layout is None:
+            return request
+        return {key: value for key, value in request.items() if key != "_source"} | {
+            "stored_fields": "_none_"
+        }
 
     def _match(self, spec: Bm25, text: str) -> Any:
         if spec.query is not None:

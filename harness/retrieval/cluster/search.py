@@ -19,9 +19,7 @@ from harness.threads import in_threads
 
 SEARCHES_PER_REQUEST = 24
 ANSWER_PARTS = ("took", "timed_out", "terminated_early", "_shards", "_clusters", "error", "status")
-HIT_PARTS = ("_id", "_score", "_source", "sort")
-# Any fixed word makes each search read the same copy of a shard. Copies differ in statistics and tie order.
-SAME_COPIES = "relevance-harness"
+HIT_PARTS = ("_id", "_score", "fields", "sort")
 
 type Hit = tuple[str, float]
 
@@ -87,8 +85,7 @@ class Searcher:
 
     def search(self, body: Json, doing: str) -> dict[str, Any]:
         """The complete answer to one search."""
-        preference = None if self.build else SAME_COPIES
-        path = path_of(self.index, "_search", allow_partial_search_results="false", preference=preference)
+        path = path_of(self.index, "_search", allow_partial_search_results="false", preference=self._copies)
         return self.connection.call("POST", path, body, doing=doing)
 
     def hits_in(self, answer: dict[str, Any]) -> list[Hit]:
@@ -102,16 +99,23 @@ class Searcher:
     def id_of(self, hit: dict[str, Any]) -> str:
         """The id by which the judgments know a hit."""
         field = self.queries.id_field
-        if not (value := hit["_id"] if field == "_id" else text_at(hit.get("_source"), field)):
+        values = [hit["_id"]] if field == "_id" else hit.get("fields", {}).get(field, [])
+        if len(values) != 1:
             raise EngineError(
-                f"{self.connection}: document {hit['_id']!r} of {self.index} has no {field}. Check "
-                "`engine.id_field`, or leave such documents out with `engine.filter`."
+                f"{self.connection}: document {hit['_id']!r} of {self.index} has {len(values)} values of "
+                f"{field}, and an id is one. Check `engine.id_field`, or leave such documents out with "
+                "`engine.filter`."
             )
-        return str(value)
+        return str(values[0])
+
+    @property
+    def _copies(self) -> str:
+        """The preference that keeps to one copy of each shard. Copies differ in statistics and tie order."""
+        # Any fixed word does it, but OpenSearch refuses one after `_shards:N|`.
+        return "_primary_first" if self.connection.is_opensearch else "relevance-harness"
 
     def _header(self, shard: int) -> Json:
-        wishes = [f"_shards:{shard}"] * self.is_per_shard + [SAME_COPIES] * (self.build is None)
-        return {"preference": "|".join(wishes)} if wishes else {}
+        return {"preference": f"_shards:{shard}|{self._copies}" if self.is_per_shard else self._copies}
 
     def _list_in(self, answer: dict[str, Any], query: str) -> list[Hit]:
         if self.is_per_shard and answer["_shards"]["total"] != 1:
@@ -120,6 +124,11 @@ class Searcher:
                 f"one by one as OpenSearch's fusion needs (query {query!r}). Name one index."
             )
         hits = self.hits_in(answer)
+        if self.queries.drops_self_match and any(doc == query for doc, _ in hits):
+            raise EngineError(
+                f"{self.connection}: query {query!r} finds its own document, which a filter on "
+                f"{self.queries.id_field} should drop. Give `engine.id_field` a keyword field."
+            )
         # OpenSearch's hybrid query does not collect hits that score 0.
         return [hit for hit in hits if hit[1] > 0] if self.connection.is_opensearch else hits
 
@@ -141,16 +150,6 @@ class Searcher:
         return Run.from_codes(
             query_ids, doc_ids, queries, docs, scores, shards if self.is_per_shard else None
         )
-
-
-def text_at(source: Any, field: str) -> str:
-    """The value of a dotted field in a document's source, as text; empty if it has none."""
-    if isinstance(source, list):
-        return " ".join(filter(None, (text_at(item, field) for item in source)))
-    if not isinstance(source, dict):
-        return "" if field or source is None else str(source)
-    key = next((key for key in source if f"{field}.".startswith(f"{key}.")), None)
-    return "" if key is None else text_at(source[key], field[len(key) + 1 :])
 
 
 def _outcomes(answer: Any) -> list[Any]:
