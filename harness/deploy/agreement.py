@@ -44,7 +44,7 @@ def hits_by_shard(run: Run, query: int) -> dict[int, list[Hit]]:
 
 
 def score_ranges(lists: Sequence[Run], setting: Setting | None, target: Target) -> Iterator[Ranges]:
-    """For each query, what fusing these lists can give. They share their queries and are cut to the window."""
+    """For each query, what fusing these lists can give. They share queries, and are cut to the window."""
     if setting is None or setting.method not in RANK_METHODS:
         # A window without end, so that no candidate is cut by the tie rule.
         run = lists[0] if setting is None else fuse(lists, replace(setting, window=2**31 - 1), target)

@@ -1,6 +1,6 @@
 """A fusion setting in each engine's own request language."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from harness.errors import InputError
 from harness.fusion.setting import Bound, Setting, Target
@@ -56,6 +56,26 @@ def pipeline(setting: Setting, target: Target) -> Json:
     return {"phase_results_processors": [{"normalization-processor": processor}]}
 
 
+def licence(setting: Setting | None, target: Target, on_client: bool) -> str:
+    """A sentence on what the cluster needs to run the export."""
+    if setting is None or on_client:
+        return "Licence: it sends plain searches, which need no paid licence."
+    if target.is_opensearch:
+        return "Licence: no paid one. It needs the neural-search plugin of the standard distribution."
+    return (
+        f"Licence: the {setting.method} retriever needs Enterprise or a trial; Basic answers 403. "
+        "--format python fuses on the client, and runs on Basic."
+    )
+
+
+def cautions(setting: Setting, target: Target) -> Iterator[str]:
+    """The known faults of the target that can change this setting's ranking."""
+    if target.is_opensearch and (3, 1) <= target.version < (3, 5):
+        yield "Caution: the hybrid query of OpenSearch 3.1 to 3.4 can lose hits. 3.5 corrects that."
+    if not target.is_opensearch and setting.normalizer == "min_max" and target.version in ((8, 18), (9, 0)):
+        yield f"Caution: early releases of {target} do not normalize equal scores. Use its last patch."
+
+
 def _bound(bound: Bound, key: str) -> Json:
     return {"mode": bound.mode} | ({} if bound.mode == "ignore" else {key: float(bound.score)})
 
@@ -63,6 +83,6 @@ def _bound(bound: Bound, key: str) -> Json:
 def _require_native(setting: Setting, target: Target) -> None:
     if reason := obstacle(setting, target):
         raise InputError(
-            f"'{setting.name}' cannot be exported: {reason}. Name another setting with --system, or fuse on the "
-            "client with --format python."
+            f"'{setting.name}' cannot be exported: {reason}. Name another setting with --system, or fuse "
+            "on the client with --format python."
         )
