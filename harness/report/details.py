@@ -9,7 +9,7 @@ from harness.report.model import Cell, Passage, Row, Table, figure, span
 from harness.report.view import Json, View, comparisons, label
 
 MAX_RERANKED = 12
-OUTCOMES = {"same": "level", "unknown": "cannot tell"}
+OUTCOMES = {"better": "better", "worse": "worse", "same": "level", "unknown": "cannot tell"}
 
 
 def comparisons_table(view: View, dataset: str | None) -> Table | None:
@@ -19,7 +19,7 @@ def comparisons_table(view: View, dataset: str | None) -> Table | None:
         yield Cell("< 0.001", one["p"]) if one["p"] < 0.001 else figure(one["p"], ".3f")
         yield from (figure(one[count], ",.0f") for count in counts)
         needed = one["queries_needed"] and f"needs ~{one['queries_needed']:,} queries"
-        yield Cell(OUTCOMES.get(one["outcome"], one["outcome"]), note=needed or "")
+        yield Cell(OUTCOMES[one["outcome"]], note=needed or "")
 
     counts = ["wins", "ties", "losses"] if dataset else []
     rows = [Row(name, list(cells(one))) for name, one in comparisons(view.verdict(dataset)).items()]

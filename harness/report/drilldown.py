@@ -26,7 +26,7 @@ def allowances(view: View) -> dict[str, int]:
 
 
 def query_order(view: View, dataset: str) -> tuple[Array, Array]:
-    """The queries from the subject's worst loss to its best gain, and those gains. Alone, it gains its score."""
+    """The queries from worst to best, and the subject's gains; without a reference, its scores."""
     scores, columns = view.scores(dataset), view.plan.columns
     gains = scores[:, columns[subject_of(view, dataset).name]]
     if reference := reference_of(view, dataset):
@@ -36,13 +36,13 @@ def query_order(view: View, dataset: str) -> tuple[Array, Array]:
 
 
 def drilldown(view: View, dataset: str, most: int) -> dict[str, Any]:
-    """Every query in `query_order`, with the hits of the `most` that change most, or else that score least."""
+    """Every query in `query_order`, with hits for the `most` that change most or else score least."""
     result, reference = view.result, reference_of(view, dataset)
     order, gains = query_order(view, dataset)
     queries = result.queries(dataset).take(order)
     is_detailed = np.zeros(len(order), bool)
     is_detailed[np.argsort(-np.abs(gains) if reference else gains, kind="stable")[:most]] = True
-    systems = side_by_side(view, subject_of(view, dataset), reference)
+    systems = side_by_side(subject_of(view, dataset), view.plan, reference)
     tops = list(top_hits(result, dataset, systems, strings(queries["query_id"]).filter(is_detailed)))
 
     used = np.unique(np.concatenate([top.run.docs for top in tops]))

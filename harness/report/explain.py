@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
+from harness.config.systems import Plan
 from harness.evaluation.truth import Truth
 from harness.fusion.fuse import shares
 from harness.fusion.setting import System
@@ -39,9 +40,9 @@ def reference_of(view: View, dataset: str) -> System | None:
     return next((view.plan.system(name) for name in names if name and name != subject), None)
 
 
-def side_by_side(view: View, system: System, reference: System | None) -> list[System]:
+def side_by_side(system: System, plan: Plan, reference: System | None) -> list[System]:
     """The system's own lists, the reference, and last the system."""
-    others = [*map(view.plan.system, system.lists), reference]
+    others = [*map(plan.system, system.lists), reference]
     return [*(other for other in dict.fromkeys(others) if other and other != system), system]
 
 

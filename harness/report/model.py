@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 ABSENT = "-"
 
@@ -50,7 +50,7 @@ class Passage:
     """A heading and some sentences."""
 
     title: str
-    lines: Sequence[str] = field(default_factory=list)
+    lines: Sequence[str]
 
 
 type Block = Table | Passage

@@ -30,7 +30,7 @@ class Outline:
     def full(self) -> Iterator[Block]:
         """For a document, which starts with the verdict."""
         view = self.view
-        yield from filter(None, [self.verdict(view.whole), self.failures])
+        yield from [self.verdict(view.whole), *self.alerts]
         yield from self.tables_of(None)
         for dataset in view.datasets:
             yield from [self.verdict(dataset)] if view.whole is None else []
@@ -46,6 +46,16 @@ class Outline:
         failures = self.view.result.manifest["failures"]
         lines = [f"{name}: {failure['message']}" for name, failure in failures.items()]
         return Passage("Failed datasets, which no figure includes", lines) if lines else None
+
+    @cached_property
+    def alerts(self) -> list[Passage]:
+        """Why the run failed, if it did."""
+        alerts = [self.failures] if self.failures else []
+        if (gate := self.view.result.manifest.get("gate")) and not gate["passed"]:
+            alerts.append(
+                Passage("The gate failed", list(filter(None, [gate["refusal"], *gate["failures"]])))
+            )
+        return alerts
 
     @cached_property
     def tables(self) -> list[Table]:

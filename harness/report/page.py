@@ -57,13 +57,14 @@ def render_page(outline: Outline) -> bytes:
         whole=panels[view.whole],
         panels=[panels[dataset] for dataset in view.datasets],
         scores=outline.tables[0],
-        failures=outline.failures,
+        alerts=outline.alerts,
     )
     figures = [{name: chart.figure for name, chart in panel.charts.items()} for panel in panels.values()]
     scripts = [_json("page", {"figures": figures, "colours": COLOURS})]
     scripts += [_json(f"queries-{number}", data) for number, data in enumerate(queries)]
-    for path in (_plotly(), ASSETS / "queries.js", ASSETS / "page.js"):
-        scripts += [b"<script>", path.read_bytes(), b"</script>\n"]
+    scripts += [b'<script type="text/plain" id="plotly">', _plotly().read_bytes(), b"</script>\n"]
+    for name in ("queries.js", "page.js"):
+        scripts += [b"<script>", (ASSETS / name).read_bytes(), b"</script>\n"]
     return b"".join([body.encode(errors="replace"), *scripts, b"</body>\n</html>\n"])
 
 
@@ -72,7 +73,7 @@ def render_card(outline: Outline) -> str:
     view = outline.view
     passages = [outline.verdict(scope) for scope in dict.fromkeys([view.whole, *view.datasets])]
     template = _environment().get_template("card.html.jinja")
-    return template.render(passages=passages, scores=outline.tables[0], failures=outline.failures)
+    return str(template.render(passages=passages, scores=outline.tables[0], alerts=outline.alerts))
 
 
 def _limit(outline: Outline, dataset: str, allowed: int) -> str:

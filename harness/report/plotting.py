@@ -113,3 +113,24 @@ def forest(
     ]
     height = 100 + len(names) * max(40, 16 * len(series))
     return figure(data, gain_axis(title), rows, height, shapes=stripes, showlegend=len(series) > 1)
+
+
+def standalone(chart: Chart) -> Spec:
+    """The figure with its title and caption in it, for where no page shows them."""
+    layout, caption = chart.figure["layout"], literal(chart.caption, 100)
+    room = 80 + 16 * caption.count("<br>")
+    title: Spec = {"text": literal(chart.title), "subtitle": {"text": caption}, "font": {"size": 15}}
+    title |= {
+        "x": 0,
+        "xref": "container",
+        "y": 1,
+        "yref": "container",
+        "yanchor": "top",
+        "pad": {"t": 12, "l": 4},
+    }
+    changes = {
+        "title": title,
+        "height": layout["height"] + room,
+        "margin": layout["margin"] | {"t": room + 8},
+    }
+    return chart.figure | {"layout": layout | changes | {"template": "none"}}

@@ -6,7 +6,18 @@
   const tabs = [...document.querySelectorAll("[role=tab]")];
   const choosers = [];
 
+  // Plotly is slow to start, so it waits until the rest of the page is shown and works.
+  const plotly = new Promise((onload) =>
+    addEventListener("load", () => {
+      // With this first line, Chrome compiles it all on another thread.
+      const source = ["//# allFunctionsCalledOnLoad\n", document.getElementById("plotly").textContent];
+      const code = new Blob(source, { type: "text/javascript" });
+      document.head.append(Object.assign(document.createElement("script"), { src: URL.createObjectURL(code), onload }));
+    }),
+  );
+
   async function draw() {
+    await plotly;
     for (const element of document.querySelectorAll(".chart")) {
       if (!element.offsetWidth) continue;
       if (element.data) {
