@@ -89,7 +89,7 @@ class Source:
                 yield copy
 
     @contextmanager
-    def text(self) -> Iterator[IO[str]]:
+    def text(self) -> Iterator[io.TextIOWrapper]:
         """The text. Bytes that are not UTF-8 get through, so that `checked` can name their line."""
         with self._open() as file, io.TextIOWrapper(file, "utf-8-sig", "surrogateescape") as text:
             yield text
@@ -109,6 +109,10 @@ class Source:
         """The start of the text, from which its format is told."""
         with self.text() as text:
             head = text.read(HEAD)
+            if isinstance(text.buffer, _Gunzipped):
+                # The ratio shows only after some megabytes, which are far cheaper to skip than to parse.
+                for _ in range(16):
+                    text.read(BLOCK)
         self.checked(head)
         if not head.strip():
             raise InputError(f"{self} is empty. Export it again.")

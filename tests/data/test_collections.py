@@ -128,6 +128,23 @@ def test_a_failed_download_names_a_place_where_the_file_then_works(data, offline
     assert "0.3209" in fetched.stdout
 
 
+def test_any_dataset_that_ir_datasets_knows(monkeypatch, tmp_path):
+    monkeypatch.setenv("IR_DATASETS_HOME", str(tmp_path))
+    import ir_datasets
+
+    files = {
+        "docs_tsv": "007\tOak desk\n7\tLamp\n",
+        "queries_tsv": "NA\tdesk\n",
+        "qrels_trec": "NA 0 007 2\n",
+    }
+    paths = {key: str(write(key, text).resolve()) for key, text in files.items()}
+    ir_datasets.registry.register("toy/test", ir_datasets.create_dataset(**paths))
+    dataset = load("toy/test")
+    assert rows(dataset.corpus.table) == [("007", "Oak desk"), ("7", "Lamp")]
+    assert (rows(dataset.queries), rows(dataset.judgments)) == ([("NA", "desk")], [("NA", "007", 2)])
+    assert load("toy/test", need_corpus=False).corpus is None
+
+
 def test_a_mistyped_id_gets_the_nearest(monkeypatch, tmp_path):
     monkeypatch.setenv("IR_DATASETS_HOME", str(tmp_path))
     with refused("Did you mean 'beir/scifact/test'"):

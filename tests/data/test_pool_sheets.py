@@ -1,7 +1,14 @@
 """A filled pool as one more file of judgments."""
 
-import pytest
+import csv
+from pathlib import Path
 
+import openpyxl
+import pytest
+from typer.testing import CliRunner
+
+import harness
+from harness.cli import app
 from tests.data.files import GRADES, JUDGMENTS, grades, own, refused, table, told, write
 
 HEADER = ["query_id", "query", "doc_id", "title", "text", "grade", "rank", "score"]
@@ -73,3 +80,39 @@ def test_a_pool_may_grade_dev_queries():
     files = [write("j.qrels", "q1 0 d1 1\n"), pool(("q2", "lamp", "d3", 1))]
     dataset = own(judgments=files, dev=str(write("dev.qrels", "q2 0 d2 1\n")))
     assert (dataset.dev_ids, len(dataset.judgments)) == ({"q2"}, 3)
+
+
+def judged_share(out, *judgments):
+    dataset = {"name": "shop", "corpus": "c.csv", "queries": "q.csv", "judgments": judgments}
+    retrievers = {"bm25": {"type": "bm25"}}
+    harness.run({"datasets": dataset, "retrievers": retrievers, "metrics": ["ndcg@10", "judged@2"]}, out=out)
+    with Path(out, "summary.csv").open(encoding="utf-8") as file:
+        return float(next(csv.DictReader(file))["judged@2"])
+
+
+def fill_in_csv(name):
+    """As a German Excel saves it: semicolons, decimal commas, and digits taken for numbers."""
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        header, *lines = csv.reader(file)
+    assert "'=SUM(A1)" in [line[3] for line in lines]
+    filled = [[cell.lstrip("0") for cell in line[:5]] + ["0,5", *line[6:]] for line in lines]
+    write(name, "\ufeff" + table(name, header, filled, delimiter=";").read_text(encoding="utf-8"))
+
+
+def fill_in_xlsx(name):
+    book = openpyxl.load_workbook(name)
+    assert ("=SUM(A1)", "s") in [(cell.value, cell.data_type) for cell in book.active["D"]]
+    for cell in book.active["F"][1:]:
+        cell.value = 0.5
+    book.save(name)
+
+
+@pytest.mark.parametrize(("name", "fill_in"), [("pool.csv", fill_in_csv), ("pool.xlsx", fill_in_xlsx)])
+def test_a_written_pool_once_filled_in_raises_the_judged_share(name, fill_in):
+    write("c.csv", "id,title,text\nd1,Desk,oak\n007,=SUM(A1),oak\nd2,Lamp,brass\n-d3,Café,brass\n")
+    write("q.csv", "id,query\n01,oak\n@2,+brass\n")
+    write("j.qrels", "01 0 d1 1\n@2 0 d2 1\n")
+    assert judged_share("first", "j.qrels") == 0.5
+    CliRunner().invoke(app, ["pool", "first", "--out", name], catch_exceptions=False)
+    fill_in(name)
+    assert judged_share("second", "j.qrels", name) == 1
