@@ -125,9 +125,8 @@ class Run:
     @cached_property
     def ranks(self) -> Array:
         """The rank of each hit, from 1."""
-        return (np.arange(1, len(self.docs) + 1) - np.repeat(self.offsets[:-1], self.lengths)).astype(
-            np.int32
-        )
+        starts = np.repeat(self.offsets[:-1].astype(np.int32), self.lengths)
+        return np.arange(1, len(self.docs) + 1, dtype=np.int32) - starts
 
     @cached_property
     def shard_ranks(self) -> Array:
@@ -145,7 +144,7 @@ class Run:
         keys, wanted = pair_keys(self.queries, self.docs), pair_keys(queries, docs)
         order = np.append(np.argsort(keys), -1)
         rows = order[np.searchsorted(keys[order[:-1]], wanted)]
-        return np.where(np.append(keys, -1)[rows] == wanted, rows, -1)
+        return np.asarray(np.where(np.append(keys, -1)[rows] == wanted, rows, -1))
 
     def keep(self, mask: Array) -> Self:
         """The hits where `mask` is true."""

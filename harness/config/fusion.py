@@ -20,7 +20,8 @@ WEIGHT_RANGE = (1e-6, 1e6)
 
 def _one_of(kind: str, names: list[str], aliases: Mapping[str, str]) -> Any:
     def check(text: str) -> str:
-        name = aliases.get(text.lower(), text.lower())
+        name = text.lower().replace("-", "_")
+        name = aliases.get(name, name)
         if name not in names:
             raise refusal(f"unknown {kind} '{text}'. {suggest(name, [*names, *aliases])}")
         return name

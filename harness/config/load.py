@@ -1,5 +1,6 @@
 """From a file or a dict to a checked Config, or to one error that says where and what."""
 
+import itertools
 import re
 from collections.abc import Mapping
 from os import PathLike
@@ -51,8 +52,11 @@ def _validate(document: Document, path: Path | None) -> Config:
 
 def _existing(value: Any, place: Place) -> Place:
     """The steps of pydantic's location that are in the user's file; it adds others of its own."""
-    steps = []
-    for step in place:
+    steps: list[Any] = []
+    for step, following in itertools.pairwise([*place, None]):
+        is_one_row = isinstance(value, list) and not any(isinstance(item, list) for item in value)
+        if is_one_row and isinstance(step, int) and isinstance(following, int):
+            continue
         in_mapping = isinstance(value, dict) and step in value
         if in_mapping or (isinstance(value, list | tuple) and isinstance(step, int) and step < len(value)):
             steps.append(step)

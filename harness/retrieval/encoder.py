@@ -74,12 +74,11 @@ class Encoder:
 
     def _embed(self, texts: Sequence[str], role: Role, advance: Callable[[int], None]) -> tuple[Array, Array]:
         prompt = self.identity[f"{role}_prompt"]
-        tokens = self._runner.token_counts([prompt + text for text in texts])
-        vectors = self._runner.run(texts, tokens, "sentence_embedding", advance, prompt=prompt, task=role)
+        vectors, cut = self._runner.run(texts, "sentence_embedding", advance, prompt=prompt, task=role)
         vectors = vectors[:, : self._model.truncate_dim]
         if not np.isfinite(vectors).all():
             raise InputError(f"'{self._name}' gave vectors that are not finite. Set `precision: float32`.")
-        return vectors, tokens > (self.identity["max_length"] or np.inf)
+        return vectors, cut
 
     @cached_property
     def _model(self) -> Any:

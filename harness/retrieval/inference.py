@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from harness.ranking import Array
+from harness.retrieval.batches import Batches
 from harness.threads import cores, in_threads
 
 # Tokens per batch. On a CPU, activations that stay in the core's own cache beat large batches.
@@ -35,28 +36,13 @@ class Runner:
             others = range(1, torch.cuda.device_count()) if model.device.type == "cuda" else ()
             self._replicas = [model, *(copy.deepcopy(model).to(f"cuda:{gpu}") for gpu in others)]
 
-    def token_counts(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> Array:
-        """Tokens per text, counted to one past the model's limit."""
-        tokenizer, limit = self.model.tokenizer, self.model.max_seq_length
-        if not callable(tokenizer) or not limit:
-            return np.ones(len(texts), int)
-        tokens = tokenizer(list(texts), truncation=True, max_length=limit + 1, verbose=False)["input_ids"]
-        return np.array([len(row) for row in tokens])
-
     def checkpoints(self, rows: Array) -> list[Array]:
         """The rows, in pieces that take some seconds each."""
         step = CPU_TEXTS_PER_CHECKPOINT if self.on_cpu else GPU_TEXTS_PER_CHECKPOINT
         return [rows[start : start + step] for start in range(0, len(rows), step)]
 
-    def run(
-        self,
-        inputs: Sequence[Any],
-        tokens: Array,
-        output: str,
-        advance: Callable[[int], None],
-        **options: Any,
-    ) -> Array:
-        """The model's `output` for each of `inputs`."""
+    def run(self, inputs: Sequence[Any], output: str, advance: Callable[[int], None], **options: Any) -> tuple[Array, Array]:
+        """The model's `output` for each of `inputs`, and which of them its length limit cut."""
         import torch
         from sentence_transformers.util import batch_to_device
 
@@ -75,31 +61,19 @@ class Runner:
             finally:
                 idle.put(replica)
 
-        # This thread tokenizes ahead of the workers; a tokenizer cannot be shared between threads.
-        batches = (
-            (rows, self.model.preprocess([inputs[row] for row in rows], **options))
-            for rows in _batches(tokens, CPU_TOKENS if self.on_cpu else GPU_TOKENS)
-        )
+        batches = Batches(self.model, inputs, **options)
+        budget = CPU_TOKENS if self.on_cpu else GPU_TOKENS
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:
             order, parts = [], []
-            for rows, values in in_threads(forward, batches, len(self._replicas)):
+            for rows, values in in_threads(forward, batches.within(budget), len(self._replicas)):
                 order.append(rows)
                 parts.append(values)
                 advance(len(rows))
         finally:
             torch.set_num_threads(threads)
-        return np.asarray(np.concatenate(parts)[np.argsort(np.concatenate(order))])
-
-
-def _batches(tokens: Array, budget: int) -> Iterator[Array]:
-    order = np.argsort(-tokens, kind="stable")
-    start = 0
-    while start < len(order):
-        size = max(1, round(budget / max(1, tokens[order[start]])))
-        yield order[start : start + size]
-        start += size
+        return np.concatenate(parts)[np.argsort(np.concatenate(order))], batches.cut
 
 
 def _widen(_module: Any, _inputs: Any, features: Any) -> None:

@@ -45,14 +45,14 @@ class Reranker:
                         documents.take(doc_rows[rows]).to_pylist(),
                     )
                     pairs, start = list(zip(*sides, strict=True)), time.perf_counter()
-                    tokens = self._runner.token_counts(pairs)
-                    scores = self._runner.run(pairs, tokens, "scores", advance).reshape(len(rows), -1)
+                    scores, cut = self._runner.run(pairs, "scores", advance)
+                    scores = scores.reshape(len(rows), -1)
                     if scores.shape[1] != 1 or not np.isfinite(scores).all():
                         raise InputError(
                             f"'{self._name}' does not give one score per pair. Use a reranking model."
                         )
                     spent = np.full_like(scores, 1000 * (time.perf_counter() - start) / len(rows))
-                    yield rows, np.hstack([scores, spent]), np.zeros(len(rows), bool)
+                    yield rows, np.hstack([scores, spent]), cut
 
         query_keys, doc_keys = text_keys(queries), text_keys(documents)
         keys = [short_digest(query_keys[q] + doc_keys[d]) for q, d in zip(query_rows, doc_rows, strict=True)]

@@ -58,7 +58,7 @@ class Judge:
     def verdict(self, case: Case, query_ids: pa.Array) -> dict[str, Any]:
         """All that follows from the scores alone."""
         tuner, tuned, scores = case.tuner, case.tuned, case.tuner.scores
-        finding = self._find(case.subtract)
+        finding = self.find(case.subtract)
         chosen = tuned[finding.recommended]
         held_out = {name: float(pool.held_out.mean()) for name, pool in tuned.items()}
         verdict = self._conclusion(finding, chosen.pick, held_out)
@@ -84,7 +84,7 @@ class Judge:
 
     def overall(self, cases: Mapping[str, Case]) -> dict[str, Any]:
         """Each dataset counts equally: the mean of the tuned pools, and one setting for all."""
-        finding = self._find(
+        finding = self.find(
             lambda *pair: Difference.mean_of([case.subtract(*pair) for case in cases.values()])
         )
         held_out = {
@@ -115,7 +115,8 @@ class Judge:
             "tuned_on_others": transfer,
         }
 
-    def _find(self, subtract: Callable[[str, str], Difference]) -> Finding:
+    def find(self, subtract: Callable[[str, str], Difference]) -> Finding:
+        """The planned comparisons, from a function that takes one pool from another."""
         default = self._plan.default_rrf and self._plan.system(self._plan.default_rrf).setting
         return find(
             self._pools,
