@@ -1,15 +1,16 @@
 """A paired, per-query comparison of two results."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
 
-from harness.config.gate import Rules
+from harness.config.gate import RECOMMENDED, Rules
 from harness.errors import InputError
 from harness.monitor.changes import changes
 from harness.monitor.findings import Check, Findings, decided, paired
-from harness.monitor.footing import Footing, shared_metric, systems_named
+from harness.monitor.footing import Footing, best_of, shared_metric, systems_named
 from harness.store.result import StoredResult
 
 
@@ -60,14 +61,15 @@ class Pair:
         if (footing := self.footings.get(dataset)) is None:
             yield missing_dataset(self._new, dataset, self.metric)
             return
-        for system in dict.fromkeys(systems_named(self._rules.watch, self._old, dataset).values()):
+        watched = systems_named(self._rules.watch, self._old, dataset)
+        for system in dict.fromkeys(watched.values()):
+            check = Check(dataset, system, self.metric)
             if system not in self._new.systems:
-                yield Check(dataset, system, self.metric, outcome="missing")
+                yield replace(check, outcome="missing")
             elif system in self._old.systems:
                 old, new = (footing.scores(result, system) for result in (self._old, self._new))
-                yield paired(
-                    Check(dataset, system, self.metric), old, new, footing.queries, self._rules.alpha
-                )
+                rivals = best_of(system if system in watched else RECOMMENDED, self._old, dataset)
+                yield paired(check, old, new, footing.queries, self._rules.alpha, rivals)
 
     def _notes(self) -> Iterator[str]:
         for dataset in self._old.manifest["failures"]:

@@ -114,8 +114,11 @@ class Findings:
         return {"passed": self.passed, "failures": [check.sentence for check in self.failures]} | asdict(self)
 
 
-def paired(check: Check, old: Array, new: Array, queries: pa.Table, alpha: float) -> Check:
-    """The check with its figures. `old` and `new` hold a score for each row of `queries`."""
+def paired(check: Check, old: Array, new: Array, queries: pa.Table, alpha: float, best_of: int = 1) -> Check:
+    """The check with its figures. `old` and `new` hold a score for each row of `queries`.
+
+    If `old` was picked as the best of several, luck favoured it, and Bonferroni's factor allows for that.
+    """
     differences = new - old
     difference = Difference.of(differences)
     worst = [row for row in np.argsort(differences, kind="stable")[:WORST_QUERIES] if differences[row] < -TIE]
@@ -134,7 +137,7 @@ def paired(check: Check, old: Array, new: Array, queries: pa.Table, alpha: float
         new=float(new.mean()),
         delta=difference.delta,
         interval=difference.interval(alpha),
-        p=difference.p,
+        p=min(1.0, difference.p * best_of),
         queries=difference.queries,
         worst_queries=falls,
     )
@@ -144,7 +147,7 @@ def decided(checks: Sequence[Check], rules: Rules) -> list[Check]:
     """Each paired check fails if it fell by more than the margin, and beyond noise by Holm's rule.
 
     The p-values are two-sided, so chance alone gives a drop at most half of `alpha`. The other half is room
-    for a baseline that luck favoured: it passed the gate, and its recommended setting is the best of many.
+    for a lucky baseline, which stays in place for as long as later runs fail against it.
     """
     adjusted = iter(holm([check.p for check in checks if check.p is not None]))
     outcomes = []

@@ -14,6 +14,8 @@ from harness.evaluation.truth import Truth
 from harness.ranking import Array, Run, positions_in
 from harness.store.result import StoredResult
 
+INDEPENDENT_SETTINGS = 10
+"""What a grid counts as: its settings fuse the same lists, so they rise and fall mostly together."""
 RESCORE = "To score both alike, give `--rescore new` to compare, or `rescore: new` to the gate."
 
 
@@ -31,6 +33,12 @@ def systems_named(names: Iterable[str], result: StoredResult, dataset: str) -> d
         else:
             systems |= {system: system for system in variants or [name]}
     return systems
+
+
+def best_of(role: str, result: StoredResult, dataset: str) -> int:
+    """Of how many independent candidates the system in this role was the best, on the scored queries."""
+    was_picked = role == RECOMMENDED and not result.manifest["datasets"][dataset]["account"]["dev_queries"]
+    return min(len(result.systems), INDEPENDENT_SETTINGS) if was_picked else 1
 
 
 def shared_metric(old: Mapping[str, Any], new: Mapping[str, Any], rules: Rules) -> str:

@@ -68,7 +68,8 @@ class Gate:
             findings = replace(examine(result, None, {}, spec)[0], refusal=f"{error} {ACCEPT}")
             findings = replace(findings, old=str(old.folder) if old else None)
         findings = replace(findings, accepted=self._accept and result.is_complete)
-        if not findings.passed and _holds_good_run(self._destination.folder):
+        place = self._destination.folder
+        if not findings.passed and (old.folder == place if old else _holds_good_run(place)):
             self._destination.step_aside("failed")
         if findings.passed and not findings.accepted:
             write_peaks(peaks, result.folder)

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from harness.config.gate import Rules
 from harness.monitor.findings import Check, paired
-from harness.monitor.footing import Footing, ranking, systems_named
+from harness.monitor.footing import Footing, best_of, ranking, systems_named
 from harness.ranking import Array, Run, positions_in
 from harness.store.result import StoredResult
 from harness.verdict.statistics import TIE
@@ -52,9 +52,8 @@ def follow(
             if peak.started != old.manifest["started"]:
                 blank = Check(dataset, peak.system, str(footing.metric), "peak", detail=peak.started[:10])
                 scores = footing.scores(new, peak.system)[shared]
-                check = paired(blank, best, scores, footing.queries.filter(shared), rules.alpha)
-                # The best of n runs was lucky. Bonferroni's factor allows for having picked it.
-                check = replace(check, p=min(1.0, (check.p or 0) * peak.candidates))
+                rivals = peak.candidates * best_of(role, old, dataset)
+                check = paired(blank, best, scores, footing.queries.filter(shared), rules.alpha, rivals)
                 checks[dataset, peak.system, peak.started] = check
             before, after = footing.scores(old, system), footing.scores(new, current[role])
             candidates = peak.candidates + bool(abs(after - before).max() > TIE)

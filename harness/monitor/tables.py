@@ -1,6 +1,5 @@
 """Findings, a history and the cache's contents as tables and passages."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 from harness.monitor.findings import Check, Findings
@@ -66,7 +65,12 @@ def _falls_table(check: Check) -> Table:
     return Table("falls", f"Queries that fell most{since}: {check.subject}", "query", ["old", "new"], rows)
 
 
-def history_blocks(history: History) -> Iterator[Block]:
+def history_blocks(history: History) -> list[Block]:
+    changes = changes_passage(history)
+    return [*history_tables(history), changes] if changes else [*history_tables(history)]
+
+
+def history_tables(history: History) -> Iterator[Table]:
     gains = " or ".join(dict.fromkeys(run.gain for run in history.runs))
     for dataset, systems in history.systems.items():
         rows = [
@@ -75,13 +79,15 @@ def history_blocks(history: History) -> Iterator[Block]:
         ]
         title = f"{dataset}: {history.metric}, {gains} gain"
         yield Table("history", title, "started (UTC)", [*systems, "run"], rows, dataset=dataset)
+
+
+def changes_passage(history: History) -> Passage | None:
     lines = []
     for run in history.runs:
         more = len(run.changes) - SHOWN_CHANGES
-        shown = [*itertools.islice(run.changes, SHOWN_CHANGES), *[f"and {more} more"] * (more > 0)]
+        shown = [*run.changes[:SHOWN_CHANGES], *[f"and {more} more"] * (more > 0)]
         lines += [f"{run.time}: {'; '.join(shown)}"] * bool(shown)
-    if lines:
-        yield Passage("What changed", lines)
+    return Passage("What changed", lines) if lines else None
 
 
 def cache_table(folder: str, usage: Sequence[Usage]) -> Table:

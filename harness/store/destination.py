@@ -103,19 +103,27 @@ def _clear(work: Path) -> None:
                     replaced.rename(work.parent / replaced.name)
             # From here on nothing is put back, so a removal that is cut short cannot publish half a result.
             (work / "new").rename(work / "unfinished")
+        with suppress(OSError):
+            _lock_of(work).unlink()
         shutil.rmtree(work, ignore_errors=True)
-        _lock_of(work).unlink()
 
 
 def _clear_abandoned(parent: Path) -> None:
-    pattern = STAGING + "[0-9a-f]" * 32
-    for work in {*parent.glob(pattern), *(lock.with_suffix("") for lock in parent.glob(f"{pattern}.lock"))}:
+    for work in parent.glob(STAGING + "[0-9a-f]" * 32):
         with suppress(Timeout, OSError), FileLock(_lock_of(work), blocking=False):
             _clear(work)
 
 
 def _require_replaceable(folder: Path) -> None:
     """Refuse a place that holds anything but a result's own files."""
+    try:
+        _inspect(folder)
+    except InputError:
+        # Another run may have been replacing the folder at that very moment.
+        _inspect(folder)
+
+
+def _inspect(folder: Path) -> None:
     if not folder.exists():
         return
     if not folder.is_dir():
