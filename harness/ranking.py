@@ -1,5 +1,6 @@
 """A ranked list per query, held in columns, and the one tie rule."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,9 +22,22 @@ def rank_order(groups: Array, docs: Array, scores: Array) -> Array:
     falls = (scores[:-1] > scores[1:]) | ((scores[:-1] == scores[1:]) & (docs[:-1] > docs[1:]))
     if np.all((groups[:-1] < groups[1:]) | ((groups[:-1] == groups[1:]) & falls)):
         return np.arange(len(groups))
+    if scores.dtype == np.float32 and np.all(groups[:-1] <= groups[1:]):
+        counts = np.bincount(groups)
+        filled = np.arange(counts.max()) < counts[:, None]
+        # Sorting short rows of integers is several times faster than one sort by three columns.
+        keys = np.full(filled.shape, np.iinfo(np.int64).max)
+        keys[filled] = ~rank_keys(docs, scores)
+        return np.asarray((keys.argsort(axis=1) + (np.cumsum(counts) - counts)[:, None])[filled])
     table = pa.table({"group": groups, "score": scores, "doc": docs})
     keys = [("group", "ascending"), ("score", "descending"), ("doc", "descending")]
     return np.asarray(pc.sort_indices(table, keys)).astype(np.int64)
+
+
+def rank_keys(docs: Array, scores: Array) -> Array:
+    """One integer per hit with a float32 score, larger for the better hit. Its low half is the document."""
+    bits = (scores + np.float32(0)).view(np.int32)
+    return pair_keys(bits ^ (bits >> 31 & 0x7FFFFFFF), docs)
 
 
 def pair_keys(queries: Array, docs: Array) -> Array:
@@ -155,11 +169,13 @@ class Run:
 
     def top(self, k: int) -> Self:
         """The first `k` hits of each query."""
-        return self.keep(self.ranks <= k)
+        if self.lengths.max(initial=0) <= k:
+            return self
+        return self._first(self.query_ids, self.offsets[:-1], np.minimum(self.lengths, k))
 
     def window(self, size: int) -> Self:
         """The hits that an engine fuses at this window: the first `size`, of each shard if there are any."""
-        return self.keep(self.shard_ranks <= size)
+        return self.top(size) if self.shards is None else self.keep(self.shard_ranks <= size)
 
     def select(self, query_ids: Sequence[str] | pa.Array | pa.ChunkedArray) -> Self:
         """Exactly these queries, in this order; one that the run lacks has no hits."""
@@ -167,10 +183,7 @@ class Run:
         if wanted.equals(self.query_ids):
             return self
         at = positions_in(wanted, self.query_ids)
-        lengths = np.append(self.lengths, 0)[at]
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        rows = np.arange(offsets[-1]) + np.repeat(self.offsets[at] - offsets[:-1], lengths)
-        return self._take(wanted, offsets, rows)
+        return self._first(wanted, self.offsets[at], np.append(self.lengths, 0)[at])
 
     def part(self, start: int, stop: int) -> Self:
         """Queries `start` to `stop`, without a copy."""
@@ -196,10 +209,31 @@ class Run:
         spans = zip(self.query_ids.to_pylist(), self.offsets[:-1], self.offsets[1:], strict=True)
         return {query: dict(hits[start:stop]) for query, start, stop in spans}
 
+    def _first(self, query_ids: pa.Array, starts: Array, lengths: Array) -> Self:
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        return self._take(
+            query_ids, offsets, np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+        )
+
     def _take(self, query_ids: pa.Array, offsets: Array, rows: Array | slice) -> Self:
         shards = None if self.shards is None else self.shards[rows]
         docs, scores = self.docs[rows], self.scores[rows]
         return replace(self, query_ids=query_ids, offsets=offsets, docs=docs, scores=scores, shards=shards)
+
+
+def spans_of(runs: Sequence[Run], hits: int) -> list[tuple[int, int]]:
+    """Stretches of the queries of these runs that hold about `hits` hits each, counting padding."""
+    count, width = len(runs[0]), sum(int(run.lengths.max(initial=0)) for run in runs)
+    parts = max(min(count, 1 + count * width // hits), 1)
+    return list(itertools.pairwise(np.linspace(0, count, parts + 1).astype(int).tolist()))
+
+
+def join(parts: Sequence[Run]) -> Run:
+    """Runs of different queries, with the same `doc_ids` and no shards, as one."""
+    columns = ([getattr(part, name) for part in parts] for name in ("lengths", "docs", "scores"))
+    lengths, docs, scores = map(np.concatenate, columns)
+    query_ids = pa.concat_arrays([part.query_ids for part in parts])
+    return Run(query_ids, parts[0].doc_ids, np.concatenate([[0], np.cumsum(lengths)]), docs, scores)
 
 
 def share_doc_ids(runs: Iterable[Run]) -> list[Run]:

@@ -1,5 +1,6 @@
 """What all parts of a config share: strictness, paths, and settings that may be lists."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -45,16 +46,21 @@ def refusal(message: str, *place: str | int) -> PydanticCustomError:
     return PydanticCustomError("refused", "{message}", {"message": message, "place": place})
 
 
-def _resolve(path: Path, info: ValidationInfo) -> Path:
+def beside_config(path: Path | str, info: ValidationInfo) -> Path:
+    """A path relative to the config file, made absolute."""
     folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / path.expanduser()).resolve()
+    return (folder / Path(path).expanduser()).resolve()
 
 
-type FilePath = Annotated[Path, AfterValidator(_resolve)]
-"""A path relative to the config file, made absolute."""
+type FilePath = Annotated[Path, AfterValidator(beside_config)]
 
 type Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=80)]
 """A name that is also safe as a file name."""
+
+
+def safe_name(text: str, default: str) -> str:
+    """Any text as a `Name`."""
+    return re.sub(r"[^\w.+-]+", "-", text).strip(".+-")[:80] or default
 
 
 def listed(value: Any) -> Any:
@@ -72,3 +78,5 @@ class OrSingle:
 
 type Many[T] = Annotated[tuple[T, ...], Field(min_length=1), OrSingle(), BeforeValidator(listed)]
 """One value or a list of them."""
+
+_resolve = beside_config

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from harness.config.base import FilePath, Many, Model, Name, refusal
+from harness.config.base import FilePath, Many, Model, Name, beside_config, refusal, safe_name
 from harness.errors import suggest
 
 SELF_MATCHING = ("arguana", "quora")
@@ -28,18 +28,13 @@ def _file(path: Path) -> Path:
     return path
 
 
-def _beside_config(text: str, info: ValidationInfo) -> Path:
-    folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / Path(text).expanduser()).resolve()
-
-
 def is_npy(value: str) -> bool:
     """Whether a value under `vectors` names a file, not a column."""
     return value.lower().endswith(".npy")
 
 
 def _column_or_npy(value: str, info: ValidationInfo) -> str:
-    return str(_file(_beside_config(value, info))) if is_npy(value) else value
+    return str(_file(beside_config(value, info))) if is_npy(value) else value
 
 
 def _as_text(value: Any) -> Any:
@@ -141,7 +136,7 @@ class DatasetSpec(Model):
     def _split_or_file(cls, value: str | None, info: ValidationInfo) -> str | None:
         if value is None:
             return None
-        path = _beside_config(value, info)
+        path = beside_config(value, info)
         has_splits = info.data.get("id") or info.data.get("path", True)
         if has_splits and not path.is_file() and not _FILE_ENDING.search(value):
             return value
@@ -188,8 +183,3 @@ def _derived_name(data: dict[str, Any]) -> str:
         first = file[0] if isinstance(file, list | tuple) else file
         name = _FILE_ENDING.sub("", Path(str(first)).name)
     return safe_name(name, "data")
-
-
-def safe_name(text: str, default: str) -> str:
-    """Any text as a `Name`."""
-    return re.sub(r"[^\w.+-]+", "-", text).strip(".+-")[:80] or default

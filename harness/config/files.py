@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from harness.config.base import safe_name
 from harness.config.load import load_config
 from harness.config.root import Config
 from harness.errors import InputError
@@ -29,7 +30,7 @@ def _names(paths: Sequence[Path]) -> list[str]:
     """By the file, or by the folder where the files are named alike."""
     stems = [_ENDINGS.sub("", path.name) for path in paths]
     for texts in (stems, [path.resolve().parent.name for path in paths]):
-        names = [re.sub(r"[^\w.+-]+", "-", text).strip(".+-")[:80] for text in texts]
+        names = [safe_name(text, "") for text in texts]
         if all(names) and len(set(names)) == len(names):
             return names
     return [f"run{number}" for number in range(1, len(paths) + 1)]

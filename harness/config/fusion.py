@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from harness.config.base import Many, Model, refusal
+from harness.config.base import Many, Model, OrSingle, refusal
 from harness.errors import suggest
 from harness.fusion.formulas import COMBINERS, NORMALIZERS, RANK_METHODS
 from harness.fusion.ranx_methods import ALIASES, RANX_METHODS
@@ -40,15 +40,7 @@ def _rows(value: Any) -> Any:
     return [value] if is_row else value
 
 
-class OrOneRow:
-    """Lets the JSON Schema of a list of rows accept one bare row too."""
-
-    def __get_pydantic_json_schema__(self, core_schema: Any, handler: Any) -> dict[str, Any]:
-        schema = handler(core_schema)
-        return {"anyOf": [schema["items"], schema]}
-
-
-type Rows[T] = Annotated[tuple[tuple[T, ...], ...], Field(min_length=1), OrOneRow(), BeforeValidator(_rows)]
+type Rows[T] = Annotated[tuple[tuple[T, ...], ...], Field(min_length=1), OrSingle(), BeforeValidator(_rows)]
 
 
 def _weight(weight: float) -> float:

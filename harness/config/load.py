@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from harness.config.base import safe_name
 from harness.config.retrievers import TYPES
 from harness.config.root import Config
 from harness.config.yaml_file import Document, Place, read_yaml
@@ -30,7 +31,7 @@ def load_config(source: ConfigSource) -> Config:
         document = Document(document.values["config"], {})  # A result's manifest repeats its run.
     if not isinstance(document.values, dict):
         raise InputError(f"{path} is not a config: it needs the keys `datasets` and `retrievers`.")
-    document.values.setdefault("name", re.sub(r"[^\w.+-]+", "-", path.stem).strip(".+-")[:80] or "experiment")
+    document.values.setdefault("name", safe_name(path.stem, "experiment"))
     return _validate(document, path)
 
 

@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from harness.config.base import FilePath, Many, Model, OrSingle, listed, refusal
+from harness.config.base import FilePath, Many, Model, OrSingle, beside_config, listed, refusal
 from harness.fusion.setting import number
 
 MAX_VARIANTS = 200
@@ -32,13 +32,8 @@ class Swept:
         return {"anyOf": [schema, {"type": "array", "items": schema, "minItems": 1}]}
 
 
-def _beside_config(text: str, info: ValidationInfo) -> Path:
-    folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / Path(text).expanduser()).resolve()
-
-
 def _model_name(name: str, info: ValidationInfo) -> str:
-    path = _beside_config(name, info)
+    path = beside_config(name, info)
     if path.is_dir():
         return str(path)
     if name.startswith((".", "/", "~")):
@@ -124,7 +119,7 @@ def _function_place(value: Any, info: ValidationInfo) -> Any:
     source, _, name = str(value).rpartition(":")
     if not source or not name:
         raise refusal("write it as 'file.py:function' or 'package.module:function'.")
-    return f"{_beside_config(source, info)}:{name}" if source.endswith(".py") else value
+    return f"{beside_config(source, info)}:{name}" if source.endswith(".py") else value
 
 
 def _function_name(value: Any) -> str:

@@ -11,7 +11,7 @@ from harness.ranking import Array, Run
 
 def measure(run: Run, truth: Truth, metrics: Sequence[Metric]) -> dict[str, Array]:
     """Each metric's score for each of the truth's queries. A query without hits scores 0."""
-    run = run.select(truth.query_ids)
+    run = run.top(max((metric.cutoff for metric in metrics), default=0)).select(truth.query_ids)
     grades = truth.grades_of(run)
     return {
         str(metric): _by_ranx(run, truth, metric)

@@ -11,17 +11,16 @@ from harness.evaluation.contests import Contests, Standing
 from harness.evaluation.measure import measure
 from harness.evaluation.metrics import Found, Metric
 from harness.evaluation.truth import GradeIndex, Truth
-from harness.fusion.candidates import Candidates
+from harness.fusion.candidates import HITS_PER_PART, Candidates
 from harness.fusion.formulas import COMBINERS, is_monotone, values_of
 from harness.fusion.fuse import fuse
 from harness.fusion.ranx_methods import RANX_METHODS
 from harness.fusion.setting import Setting, Target
 from harness.progress import track
-from harness.ranking import Array, Run, share_doc_ids
+from harness.ranking import Array, Run, share_doc_ids, spans_of
 from harness.threads import in_threads
 
 # These bound the memory of one step, whatever the size of the sweep.
-HITS_PER_PART = 150_000
 VARIANTS_PER_BLOCK = 32
 SCORES_PER_STEP = 1_000_000
 
@@ -101,9 +100,7 @@ def _blocks(settings: Mapping[int, Setting]) -> dict[int, list[_Block]]:
 
 def _parts(runs: Sequence[Run], window: int, target: Target, index: GradeIndex) -> Iterator[_Part]:
     runs = [run.window(window) for run in runs]
-    count, width = len(runs[0]), sum(run.lengths.max(initial=0) for run in runs)
-    parts = min(count, 1 + count * width // HITS_PER_PART)
-    for start, stop in itertools.pairwise(np.linspace(0, count, parts + 1).astype(int)):
+    for start, stop in spans_of(runs, HITS_PER_PART):
         candidates = Candidates([run.part(start, stop) for run in runs], window, target)
         grades = np.full(candidates.valid.shape, np.nan)
         grades[candidates.valid] = index.grades_of(candidates.queries + start, candidates.docs)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from harness.errors import InputError
-from harness.ranking import Array, Run, offsets_of, positions_in, strings
+from harness.ranking import Array, Run, offsets_of, pair_keys, positions_in, strings
 
 MAX_EXPONENTIAL_GRADE = 1000
 
@@ -82,7 +82,7 @@ class Truth:
         """A look-up of grades for documents given as positions in `doc_ids`."""
         docs = positions_in(self.doc_ids, doc_ids)
         known = docs >= 0
-        keys = self.queries[known].astype(np.int64) << 32 | docs[known]
+        keys = pair_keys(self.queries[known], docs[known])
         order = np.argsort(keys)
         is_judged = np.zeros(len(doc_ids), bool)
         is_judged[docs[known]] = True
@@ -106,7 +106,7 @@ class GradeIndex:
     def grades_of(self, queries: Array, docs: Array) -> Array:
         """NaN where the pair has no judgment."""
         rows = np.flatnonzero(self.is_judged[docs])
-        keys = queries[rows].astype(np.int64) << 32 | docs[rows]
+        keys = pair_keys(queries[rows], docs[rows])
         at = np.searchsorted(self.keys, keys)
         found = self.keys[at] == keys
         grades = np.full(len(docs), np.nan)

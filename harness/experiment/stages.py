@@ -90,10 +90,8 @@ class Stages:
         verdict = self.judge.verdict(case, dataset.query_ids)
         queries = dataset.queries.take(scores.scored)
         truth = Truth(dataset.judgments, queries["query_id"], config.grading)
-        picks = {name: plan.systems[pool.pick] for name, pool in case.tuned.items()}
-        verdict["sensitivity"] = sensitivity(
-            picks, verdict["stage"], verdict["fused_stage"], lists, truth, config.parsed_metrics[0]
-        )
+        headline, metric = self._headline(verdict), config.parsed_metrics[0]
+        verdict["sensitivity"] = sensitivity(verdict, plan, headline, lists, truth, metric)
         retrievers = {name: matrix[scores.scored, plan.columns[name]] for name in lists.runs}
         held_out = {name: pool.held_out for name, pool in case.tuned.items()}
         verdict["slices"] = slice_results(queries, slices, retrievers, held_out, config.verdict.alpha)

@@ -7,7 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from harness.fusion.setting import Target
-from harness.ranking import Array, Run, offsets_of
+from harness.ranking import Array, Run, pair_keys
+
+NO_DOC = np.iinfo(np.int32).max
+HITS_PER_PART = 150_000
+"""Queries are aligned about this many hits at a time, which bounds memory and stays in the CPU's cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,19 +66,24 @@ class Candidates:
         if target.is_opensearch:
             runs = [run.keep(run.scores != 0) for run in runs]  # It collects no hit whose score is 0.
         self.lists = [Hits(run) for run in runs]
-        keys = np.concatenate([run.queries.astype(np.int64) << 32 | run.docs for run in runs])
-        distinct, inverse = np.unique(keys, return_inverse=True)
-        self.queries, self.docs = distinct >> 32, (distinct & 0xFFFFFFFF).astype(np.int32)
-        offsets = offsets_of(self.queries, len(runs[0]))
-        self.count = np.diff(offsets)
+        # Each query's hits side by side, sorted by document; the low half of a key says where the hit was.
+        docs = np.hstack([np.where(hits.present, hits.padded(hits.run.docs), NO_DOC) for hits in self.lists])
+        keys = np.sort(pair_keys(docs, np.arange(docs.shape[1])), axis=1)
+        docs, is_new = keys >> 32, np.ones(docs.shape, bool)
+        is_new[:, 1:] = docs[:, 1:] != docs[:, :-1]
+        columns = np.empty(docs.shape, np.int64)
+        np.put_along_axis(columns, keys & 0xFFFFFFFF, is_new.cumsum(axis=1, dtype=np.int32) - 1, axis=1)
+        is_new &= docs != NO_DOC
+        self.count = np.count_nonzero(is_new, axis=1)
+        self.queries, self.docs = np.repeat(np.arange(len(docs)), self.count), docs[is_new].astype(np.int32)
         self.valid = np.arange(max(self.count.max(initial=0), 1)) < self.count[:, None]
         self.cells: list[Array] = []
         """For each list, queries x columns: the candidate's index into that list's flattened rectangle."""
-        spans = np.split(inverse, np.cumsum([len(run.docs) for run in runs])[:-1])
-        for hits, span in zip(self.lists, spans, strict=True):
-            run, width = hits.run, hits.present.shape[1]
-            positions = np.full(self.valid.shape, width - 1)
-            positions[run.queries, span - offsets[run.queries]] = run.ranks - 1
-            self.cells.append(positions + np.arange(len(run))[:, None] * width)
+        widths = [hits.present.shape[1] for hits in self.lists]
+        for hits, own in zip(self.lists, np.hsplit(columns, np.cumsum(widths)[:-1]), strict=True):
+            filled = np.arange(hits.present.size).reshape(hits.present.shape)
+            cells = np.repeat(filled[:, -1:], self.valid.shape[1], axis=1)
+            cells[hits.run.queries, own[hits.present]] = filled[hits.present]
+            self.cells.append(cells)
         self.returned = self.count if target.is_opensearch else np.minimum(self.count, window)
         """Fused hits per query: Elasticsearch cuts the fused list to the window too."""

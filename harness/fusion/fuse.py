@@ -5,26 +5,33 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyarrow as pa
 
-from harness.fusion.candidates import Candidates
+from harness.fusion.candidates import HITS_PER_PART, Candidates
 from harness.fusion.formulas import COMBINERS, values_of
 from harness.fusion.ranx_methods import RANX_METHODS, ranx_scores
 from harness.fusion.setting import Setting, Target
-from harness.ranking import Array, Run, share_doc_ids, strings
+from harness.ranking import Array, Run, join, pair_keys, share_doc_ids, spans_of, strings
 
 
 def fuse(
     runs: Sequence[Run], setting: Setting, target: Target, settle_ties: Callable[[Run], Run] | None = None
 ) -> Run:
     """The list that the target would return, for every query that any run has."""
-    runs = align(runs)
-    candidates = Candidates(runs, setting.window, target)
-    if setting.method in RANX_METHODS:
-        scores = ranx_scores(candidates, setting, target)
-    else:
-        scores = COMBINERS[setting.combiner or "sum"](*_values_and_weights(candidates, setting, target))
-    fused = Run.from_codes(runs[0].query_ids, runs[0].doc_ids, candidates.queries, candidates.docs, scores)
-    fused = settle_ties(fused) if settle_ties else fused
-    return fused.keep(fused.ranks <= candidates.returned[fused.queries])
+    runs = [run.window(setting.window) for run in align(runs)]
+
+    def fuse_part(span: tuple[int, int]) -> Run:
+        part = [run.part(*span) for run in runs]
+        candidates = Candidates(part, setting.window, target)
+        if setting.method in RANX_METHODS:
+            scores = ranx_scores(candidates, setting, target)
+        else:
+            scores = COMBINERS[setting.combiner or "sum"](*_values_and_weights(candidates, setting, target))
+        fused = Run.from_codes(
+            part[0].query_ids, part[0].doc_ids, candidates.queries, candidates.docs, scores
+        )
+        fused = settle_ties(fused) if settle_ties else fused
+        return fused.keep(fused.ranks <= candidates.returned[fused.queries])
+
+    return join(list(map(fuse_part, spans_of(runs, HITS_PER_PART))))
 
 
 def shares(runs: Sequence[Run], setting: Setting, target: Target, fused: Run) -> Array:
@@ -35,7 +42,7 @@ def shares(runs: Sequence[Run], setting: Setting, target: Target, fused: Run) ->
     candidates = Candidates(runs, setting.window, target)
     values, weights = _values_and_weights(candidates, setting, target)
     rows = np.searchsorted(
-        candidates.queries << 32 | candidates.docs, fused.queries.astype(np.int64) << 32 | fused.docs
+        pair_keys(candidates.queries, candidates.docs), pair_keys(fused.queries, fused.docs)
     )
     parts = np.abs(np.stack([x[rows] * w for x, w in zip(values, weights, strict=True)], axis=1), dtype=float)
     total = parts.sum(axis=1, keepdims=True)

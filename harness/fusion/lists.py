@@ -12,7 +12,7 @@ from harness.ranking import Run, share_doc_ids
 
 @dataclass(frozen=True, eq=False)
 class Lists:
-    """Every run here has the dataset's queries, in their order."""
+    """All `runs` have the dataset's queries, in their order, and the same `doc_ids`."""
 
     runs: dict[str, Run]
     """By the name of the retriever's variant."""

@@ -10,7 +10,7 @@ from string import Template
 import yaml
 
 from harness.config import load_config
-from harness.config.datasets import safe_name
+from harness.config.base import safe_name
 from harness.data.account import account, describe_account
 from harness.data.load import load_dataset
 from harness.errors import InputError

@@ -1,4 +1,4 @@
-"""Texts, or pairs of texts, as a model's batches: tokenized once, sorted by length and cut by a token budget."""
+"""Texts or pairs as a model's batches: tokenized once, sorted by length and cut by a token budget."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -41,7 +41,10 @@ class Batches:
             if self._features is None:
                 yield rows, self._model.preprocess([self._inputs[row] for row in rows], **self._options)
             else:
-                yield rows, {name: self._padded(name, values, rows) for name, values in self._features.items()}
+                yield (
+                    rows,
+                    {name: self._padded(name, values, rows) for name, values in self._features.items()},
+                )
 
     def _padded(self, name: str, values: Any, rows: Array) -> Any:
         import torch

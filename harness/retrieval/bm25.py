@@ -11,7 +11,7 @@ from harness.config.retrievers import Bm25
 from harness.data.dataset import Corpus
 from harness.fusion.setting import Target
 from harness.progress import track
-from harness.ranking import Array, Run
+from harness.ranking import Array, Run, rank_keys
 from harness.retrieval.analysis import ANALYZERS
 from harness.retrieval.postings import Postings, count_terms
 from harness.threads import in_threads
@@ -109,6 +109,6 @@ def _best(scores: Array, depth: int) -> tuple[Array, Array]:
     usable = len(scores) // depth * depth
     floor = scores[:usable].reshape(depth, -1).max(axis=1).min() if usable else 0
     docs = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
-    keys = np.sort(scores[docs].view(np.int32).astype(np.int64) << 32 | docs)
+    keys = np.sort(rank_keys(docs, scores[docs]))
     docs = keys[: -depth - 1 : -1] & 0xFFFFFFFF
     return docs, scores[docs]

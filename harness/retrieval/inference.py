@@ -1,7 +1,7 @@
 """Running a transformer over many texts: little padding, and one busy worker per core or GPU."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 from typing import Any
 
@@ -41,7 +41,9 @@ class Runner:
         step = CPU_TEXTS_PER_CHECKPOINT if self.on_cpu else GPU_TEXTS_PER_CHECKPOINT
         return [rows[start : start + step] for start in range(0, len(rows), step)]
 
-    def run(self, inputs: Sequence[Any], output: str, advance: Callable[[int], None], **options: Any) -> tuple[Array, Array]:
+    def run(
+        self, inputs: Sequence[Any], output: str, advance: Callable[[int], None], **options: Any
+    ) -> tuple[Array, Array]:
         """The model's `output` for each of `inputs`, and which of them its length limit cut."""
         import torch
         from sentence_transformers.util import batch_to_device

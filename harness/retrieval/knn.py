@@ -142,8 +142,6 @@ class _Pool:
         if len(kept) > 1.5 * self._depth * len(self.floors):
             # Many documents are as near as the last one, so only exact scores and ids can thin them.
             best = self._exact(queries[kept], docs[kept])
-            kept = kept[
-                np.isin(queries[kept] << 32 | docs[kept], best.queries.astype(np.int64) << 32 | best.docs)
-            ]
+            kept = kept[best.find(queries[kept], docs[kept]) >= 0]
         self._parts, self._size = [(queries[kept], docs[kept], nearness[kept])], len(kept)
         return queries[kept], docs[kept]

@@ -1,36 +1,42 @@
 """How far ties and unjudged documents could move a result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from harness.config.systems import Plan
 from harness.evaluation.measure import measure
 from harness.evaluation.metrics import Metric
 from harness.evaluation.truth import Truth
 from harness.fusion.lists import Lists
 from harness.fusion.setting import System
-from harness.ranking import Run
+from harness.ranking import Run, positions_in
 from harness.threads import in_threads
 
 
 def sensitivity(
-    picks: Mapping[str, System], stage: str, fused: str | None, lists: Lists, truth: Truth, metric: Metric
+    verdict: Mapping[str, Any],
+    plan: Plan,
+    headline: Sequence[System],
+    lists: Lists,
+    truth: Truth,
+    metric: Metric,
 ) -> dict[str, Any]:
-    """From each pool's pick, and the pools that are recommended and that stand for fusion."""
-    compared = [
-        picks[pool] for pool in (stage, "single", "fusion", "default_rrf", "baseline") if pool in picks
-    ]
-    systems = list(dict.fromkeys(compared))
+    """The judged share of each headline system, and the range of ties of those that are compared."""
+    picks = {pool: plan.system(tuned["system"]) for pool, tuned in verdict["tuned"].items()}
+    stage, fused = verdict["stage"], verdict["fused_stage"]
+    compared = [picks[pool] for pool in (stage, "single", fused, "default_rrf", "baseline") if pool in picks]
+    systems = list(dict.fromkeys([*compared, *headline]))
 
     def describe(system: System) -> dict[str, Any]:
-        judged = _mean(lists.run(system), truth, Metric("judged", metric.cutoff))
-        return {"judged": judged, "ties": tie_range(system, lists, truth, metric)}
+        judged = {"judged": _mean(lists.run(system), truth, Metric("judged", metric.cutoff))}
+        return judged | ({"ties": tie_range(system, lists, truth, metric)} if system in compared else {})
 
     described = dict(zip((system.name for system in systems), in_threads(describe, systems), strict=True))
-    first, second = picks.get(str(fused)) if stage == "single" else picks[stage], picks["single"]
+    first, second = picks.get(fused if stage == "single" else stage), picks["single"]
     if first is None:
         return {"systems": described, "unjudged": None}
     effect = unjudged_effect(lists.run(first), lists.run(second), truth, metric)
@@ -39,15 +45,16 @@ def sensitivity(
 
 def tie_range(system: System, lists: Lists, truth: Truth, metric: Metric) -> list[float]:
     """The mean when equal scores, in each list and then in the fused one, go worst or best first."""
+    index = truth.index(lists.inputs(system)[0].doc_ids)
 
     def mean(sign: int) -> float:
         def settle(run: Run) -> Run:
-            run = run.select(truth.query_ids)
-            stretch = np.cumsum((run.ranks == 1) | (run.scores != np.roll(run.scores, 1)))
-            grades = sign * np.nan_to_num(truth.grades_of(run)).clip(min=0)
-            graded = np.flatnonzero(np.isin(stretch, stretch[grades != 0]))
-            order = np.arange(len(stretch))
-            order[graded] = graded[np.lexsort((-grades[graded], stretch[graded]))]
+            is_first = (run.ranks == 1) | (run.scores != np.roll(run.scores, 1))
+            tied = np.flatnonzero(~(is_first & np.roll(is_first, -1)))
+            queries = positions_in(run.query_ids, truth.query_ids)[run.queries[tied]]
+            grades = sign * np.nan_to_num(index.grades_of(queries, run.docs[tied])).clip(min=0)
+            order = np.arange(len(is_first), dtype=np.int32)
+            order[tied] = tied[np.lexsort((-grades, np.cumsum(is_first[tied])))]
             return replace(
                 run, docs=run.docs[order], shards=None if run.shards is None else run.shards[order]
             )
@@ -62,12 +69,8 @@ def tie_range(system: System, lists: Lists, truth: Truth, metric: Metric) -> lis
 def unjudged_effect(first: Run, second: Run, truth: Truth, metric: Metric) -> dict[str, Any]:
     """The first run's lead over the second, under other readings of the unjudged hits."""
     runs = [run.select(truth.query_ids) for run in (first, second)]
-    is_judged = [truth.grades_of(run) >= 0 for run in runs]
     tops = [run.top(metric.cutoff) for run in runs]
-    holes = [
-        run.keep(~judged & (run.ranks <= metric.cutoff)).to_table().select(["query_id", "doc_id"])
-        for run, judged in zip(runs, is_judged, strict=True)
-    ]
+    holes = [top.keep(~(truth.grades_of(top) >= 0)).to_table().select(["query_id", "doc_id"]) for top in tops]
     relevant = truth.grades[truth.grading.relevant(truth.grades)]
     grade = float(relevant.min()) if len(relevant) else 1.0
 
@@ -82,7 +85,7 @@ def unjudged_effect(first: Run, second: Run, truth: Truth, metric: Metric) -> di
     ]
     # Where only relevant documents were judged, dropping the unjudged ones makes every run look perfect.
     has_irrelevant = len(relevant) < np.count_nonzero(truth.grades >= 0)
-    condensed = [run.keep(judged) for run, judged in zip(runs, is_judged, strict=True)]
+    condensed = [run.keep(truth.grades_of(run) >= 0) for run in runs if has_irrelevant]
     return {
         "delta": lead(tops, truth),
         "judged_only": lead(condensed, truth) if has_irrelevant else None,
