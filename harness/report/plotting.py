@@ -78,7 +78,7 @@ def figure(data: list[Spec], x: Spec, y: Spec, height: int = 320, **settings: An
         "font": {"family": FONT, "size": 12, "color": INK},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
-        "legend": {"orientation": "h", "xref": "container", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "white", "font": {"color": INK}},
         "dragmode": False,
@@ -105,13 +105,14 @@ def forest(
         fills = ["white" if entry.get("outcome") in ("same", "unknown") else ink for entry in shown.values()]
         style = {"mode": "markers", "marker": {"size": 9, "color": fills, "line": {"color": ink, "width": 2}}}
         data.append(trace | style | {"error_x": bars | {"symmetric": False, "width": 0, "color": ink}})
-    rows = named_axis("", names, 24, range=[len(names) - 0.5, -0.5])
+    rows = named_axis("", names, 20, range=[len(names) - 0.5, -0.5])
     stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
     stripes = [
         stripe | {"y0": row - 0.5, "y1": row + 0.5, "fillcolor": "rgba(28,36,48,0.035)"}
         for row in range(0, len(names), 2)
     ]
-    height = 100 + len(names) * max(40, 16 * len(series))
+    breaks = max(tick.count("<br>") for tick in rows["ticktext"])
+    height = 100 + len(names) * max(40, 16 * len(series), 22 + 16 * breaks)
     return figure(data, gain_axis(title), rows, height, shapes=stripes, showlegend=len(series) > 1)
 
 

@@ -26,8 +26,13 @@
       }
       const { scope, chart } = element.dataset;
       const { data, layout } = figures[scope][chart];
-      await Plotly.newPlot(element, data, layout, { displayModeBar: false, responsive: true });
-      if (chart === "queries") element.on("plotly_click", ({ points }) => choosers[scope](points[0].x));
+      try {
+        await Plotly.newPlot(element, data, layout, { displayModeBar: false, responsive: true });
+        if (chart === "queries") element.on("plotly_click", ({ points }) => choosers[scope](points[0].x));
+      } catch (error) {
+        element.textContent = `This chart could not be drawn: ${error.message}`;
+        reportError(error);
+      }
       // Lets the page paint and answer between charts.
       await new Promise((resolve) => setTimeout(resolve));
     }
