@@ -52,6 +52,10 @@ def export(
     if query is not None and form != "request":
         raise InputError("--query fills in a request. Remove it, or --format.")
     notes = [f"'{deployment.system.name}', for {target}.", licence(setting, target, form == "python")]
+    if not (
+        choice.version or result.manifest["config"]["target_version"] or result.manifest["engine"]["version"]
+    ):
+        notes[0] += " No cluster told its version: pass --target-version if yours is another."
 
     if form == "request":
         text = _json(deployment.request(queries, probes if query is None else _filled(deployment, query)))

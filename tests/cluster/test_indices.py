@@ -1,6 +1,7 @@
 """The harness touches only its own indices, and reuses only whole ones."""
 
 import json
+import signal
 import subprocess
 import sys
 import threading
@@ -84,8 +85,10 @@ def test_a_run_killed_while_indexing_gives_the_clean_figures_when_rerun(server, 
         (tmp_path / "config.yaml").write_text(json.dumps(shop.config(proxy.engine(retries=20))))
         command = [sys.executable, "-m", "harness", "run", "config.yaml", "--out", "killed"]
         with subprocess.Popen(command, cwd=tmp_path) as process:
-            indexed.wait(120)
+            while process.poll() is None and not indexed.wait(0.1):
+                pass
             process.kill()
+    assert process.returncode == -signal.SIGKILL
     (name,) = server.indices()
     server.call("POST", f"/{name}/_refresh")
     assert 0 < server.call("GET", f"/{name}/_count")["count"] < 1200

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.cluster.proxy import proxied
 from tests.cluster.shop import BM25, KNN, Shop, figures, retrieve, run, write_dataset
 
 
@@ -60,9 +61,17 @@ def test_approximate_search_reports_its_recall_and_each_retriever_its_latency(se
         assert retrieved.facts["recall_vs_exact"] == pytest.approx(np.mean(shared)), name
         assert list(retrieved.facts["latency_ms"]) == ["p50", "p95"]
     recall = {name: retrieved.facts["recall_vs_exact"] for name, retrieved in found.items()}
-    assert recall["graph[num_candidates=20,quantization=none]"] < 1
     assert recall["graph[num_candidates=1500,quantization=none]"] == 1
     assert recall["graph[num_candidates=1500,quantization=int8]"] < 1
+
+
+def test_num_candidates_reaches_the_server(server, shop):
+    seen = []
+    with proxied(server, seen.append) as proxy:
+        retrieve(shop.config(proxy.engine(), retrievers={"bm25": BM25, "knn": KNN | {"num_candidates": 77}}))
+
+    key = b'"ef_search":77' if server.is_opensearch else b'"num_candidates":77'
+    assert sum(request.content.count(key) for request in seen) == len(shop.queries)
 
 
 def test_empty_documents_and_zero_vectors_match_nothing(server, shop, tmp_path):

@@ -63,6 +63,7 @@ def test_the_command_prints_the_recommended_system_and_its_licence(results):
     assert json.loads(default.stdout) == written(result, recommended)
     assert recommended in default.stderr
     assert "needs Enterprise" in named.stderr
+    assert "pass --target-version" in named.stderr
     knn = {"field": "embedding", "query_vector": "{{vector}}", "k": 20, "num_candidates": 20}
     children = [{"standard": {"query": MATCH}}, {"knn": knn}]
     assert json.loads(named.stdout) == {
