@@ -22,7 +22,7 @@ def findings_blocks(findings: Findings) -> Iterator[Block]:
     drops.sort(key=lambda check: (not check.failed, check.delta))
     yield from map(_falls_table, drops[:SHOWN_FAILURES])
     if findings.old and not findings.refusal:
-        nothing = "Nothing in the data, the models, the engine or the config."
+        nothing = "Nothing that the manifests record, which leaves out what a run file or a live index holds."
         yield Passage("What else changed", findings.changes or [nothing])
     yield outcome_passage(findings)
 

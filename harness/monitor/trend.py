@@ -8,6 +8,7 @@ from harness.report.page import _environment, _json, _plotly
 from harness.report.plotting import LOSS, Spec, axis, colour, figure, line
 
 PAGE = "history.html"
+LEGEND: Spec = {"showlegend": True, "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"}}
 TEMPLATE = Path(__file__).with_name("history.html.jinja")
 
 
@@ -40,6 +41,4 @@ def _figure(history: History, dataset: str) -> Spec:
         for run in history.runs
         if run.status in ("failed", "incomplete")
     ]
-    return figure(
-        traces, axis("started (UTC)", type="date"), axis(history.metric), shapes=marks, showlegend=True
-    )
+    return figure(traces, axis("started (UTC)", type="date"), axis(history.metric), shapes=marks, **LEGEND)

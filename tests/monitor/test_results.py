@@ -3,6 +3,7 @@
 import base64
 import json
 import shutil
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -16,6 +17,9 @@ from harness.store.result import StoredResult
 from tests import support
 from tests.monitor.forked import Job, scores_in, whole_results
 from tests.monitor.invented import Lists, write_config, write_texts
+
+TURKISH = "tr_TR.ISO-8859-9"
+"""It has a decimal comma, a dotless i and no UTF-8."""
 
 
 def edit_manifest(folder, change):
@@ -38,10 +42,14 @@ def test_the_order_of_the_corpus_changes_nothing(tmp_path, clean):
     assert scores_in(tmp_path / "out") == clean.scores
 
 
-@pytest.mark.parametrize(("seed", "locale"), [(1, "C"), (2, "C.UTF-8"), (3, "tr_TR.UTF-8")])
+@pytest.mark.parametrize(("seed", "locale"), [(1, "C"), (2, "C.UTF-8"), (3, TURKISH)])
 def test_the_hash_seed_and_the_locale_change_nothing(tmp_path, clean, seed, locale):
     shutil.copytree(clean.cache, tmp_path / "cache", ignore=shutil.ignore_patterns("lists"))
     environment = {"PYTHONHASHSEED": seed, "LC_ALL": locale, "PYTHONUTF8": 0, "TZ": f"UTC-{seed}"}
+    if locale == TURKISH:
+        support.need(Path("/usr/share/i18n/locales/tr_TR").exists(), "the package `locales` is not installed")
+        subprocess.run(["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", tmp_path / locale], check=True)
+        environment["LOCPATH"] = tmp_path
 
     done = support.harness(
         "run", clean.config, "--out", "out", cwd=tmp_path, HARNESS_CACHE="cache", **environment
