@@ -98,7 +98,8 @@ class Charts:
         )
         part = f" {len(names)} of {len(plane.labels):,} weights are shown." * (len(names) < len(plane.labels))
         caption = f"In-sample {view.metric} at window {plane.window}; the best is outlined.{part}"
-        yield Chart("grid", "RRF by weight and rank constant", caption, drawn)
+        scope = ", on the mean" if dataset is None else ""
+        yield Chart("grid", f"RRF by weight and rank constant{scope}", caption, drawn)
 
     def _weights(self, dataset: str) -> Iterator[Chart]:
         view, means, scores = self._view, self._view.means(dataset), self._view.scores(dataset)

@@ -77,7 +77,7 @@ def render_card(outline: Outline) -> str:
 
 
 def _limit(outline: Outline, dataset: str, allowed: int) -> str:
-    count = outline.view.verdict(dataset)["queries"]
+    count: int = outline.view.verdict(dataset)["queries"]
     which = "change most" if reference_of(outline.view, dataset) else "score least"
     return (
         f"To keep this file small, only the {allowed:,} of {count:,} queries that {which} have their hits "

@@ -50,7 +50,8 @@ def _tiles(view: View, dataset: str | None, verdict: Json) -> Iterator[Tile]:
     found, stage = verdict["comparisons"], verdict["stage"]
     basis = [label(stage), f"mean of {len(view.datasets)} datasets"]
     if dataset is not None:
-        basis = [f"queries: {verdict['queries']:,}", verdict["method"]][: len(view.plan.systems)]
+        basis = [f"{verdict['queries']:,} queries" if verdict["queries"] > 1 else "1 query"]
+        basis += [verdict["method"]] if len(view.plan.systems) > 1 else []
     yield Tile(f"Held-out {view.metric}", figure(verdict["held_out"]).text, basis)
     if stage == "rerank":
         yield tile("Over the better retriever", found["rerank_vs_single"])

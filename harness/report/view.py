@@ -89,9 +89,15 @@ class View:
 
     def means(self, dataset: str | None, metric: str | None = None) -> Array:
         """Each system's mean, in the order of the plan."""
-        values = np.asarray(self.result.summary[metric or self.result.metrics[0]])
-        values = values.reshape(len(self.datasets), -1)
-        return np.asarray(values.mean(axis=0) if dataset is None else values[self.datasets.index(dataset)])
+        return self._means[metric or self.result.metrics[0]][dataset]
+
+    @cached_property
+    def _means(self) -> dict[str, dict[str | None, Array]]:
+        means: dict[str, dict[str | None, Array]] = {}
+        for metric in self.result.metrics:
+            rows = np.asarray(self.result.summary[metric]).reshape(len(self.datasets), -1)
+            means[metric] = {None: rows.mean(axis=0), **dict(zip(self.datasets, rows, strict=True))}
+        return means
 
     def mean(self, dataset: str | None, system: str, metric: str | None = None) -> float:
         return float(self.means(dataset, metric)[self.plan.columns[system]])

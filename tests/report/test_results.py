@@ -69,6 +69,7 @@ def test_the_heat_map_and_the_window_chart_show_the_stored_means(pair):
 def test_ranx_gives_the_same_figures_despite_ties_and_empty_lists(results):
     import ranx
 
+    assert 0 in results("stack").stored.lists("shop").runs["bm25[k1=0.9]"].lengths
     for result, system in [(results("pair"), "rrf k=60 n=20"), (results("stack"), "bm25[k1=0.9]")]:
         qrels, runs = result.to_ranx()
         assert ranx.evaluate(qrels, runs[system], "ndcg@10") == pytest.approx(
