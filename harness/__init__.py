@@ -3,16 +3,26 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from harness.errors import EngineError, HarnessError, InputError
+from harness.errors import EngineError, GateError, HarnessError, InputError
 
 if TYPE_CHECKING:
-    from harness.api import load, run
+    from harness.api import compare, load, run
     from harness.config import Config
     from harness.results import Results
 
-__all__ = ["Config", "EngineError", "HarnessError", "InputError", "Results", "load", "run"]
+__all__ = [
+    "Config",
+    "EngineError",
+    "GateError",
+    "HarnessError",
+    "InputError",
+    "Results",
+    "compare",
+    "load",
+    "run",
+]
 
-_HOMES = {"load": "api", "run": "api", "Config": "config", "Results": "results"}
+_HOMES = {"compare": "api", "load": "api", "run": "api", "Config": "config", "Results": "results"}
 
 
 def __getattr__(name: str) -> Any:

@@ -35,6 +35,11 @@ def key_of(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
+def digest_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def digest_table(table: pa.Table) -> str:
     """A digest of a table's column names and values, as text, whatever its chunks."""
     digests = []
@@ -103,10 +108,10 @@ class Shelf:
         return json.loads(table["json"][0].as_py())
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other jobs from filling this shelf, so that work is done once. Dies with the process."""
+    def locked(self, work: str = "") -> Iterator[None]:
+        """Keep other jobs from the work with this key, so that it is done once. Dies with the process."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / ".lock")
+        lock = FileLock(self.folder / f"{work[:2]}.lock")  # At most 256 of them pile up.
         try:
             lock.acquire(blocking=False)
         except Timeout:

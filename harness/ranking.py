@@ -30,8 +30,8 @@ def rank_order(groups: Array, docs: Array, scores: Array) -> Array:
         keys[filled] = ~rank_keys(docs, scores)
         return np.asarray((keys.argsort(axis=1) + (np.cumsum(counts) - counts)[:, None])[filled])
     table = pa.table({"group": groups, "score": scores, "doc": docs})
-    keys = [("group", "ascending"), ("score", "descending"), ("doc", "descending")]
-    return np.asarray(pc.sort_indices(table, keys)).astype(np.int64)
+    order = [("group", "ascending"), ("score", "descending"), ("doc", "descending")]
+    return np.asarray(pc.sort_indices(table, order)).astype(np.int64)
 
 
 def rank_keys(docs: Array, scores: Array) -> Array:
@@ -42,7 +42,7 @@ def rank_keys(docs: Array, scores: Array) -> Array:
 
 def pair_keys(queries: Array, docs: Array) -> Array:
     """One integer per pair of a query number and a document code, which sorts as the pairs do."""
-    return queries.astype(np.int64) << 32 | docs
+    return np.asarray(queries.astype(np.int64) << 32 | docs)
 
 
 def offsets_of(groups: Array, count: int) -> Array:

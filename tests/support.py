@@ -1,6 +1,7 @@
 """Helpers that tests of several areas share."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -23,3 +24,8 @@ def harness(*args, cwd=None, **env):
     return subprocess.run(
         command, cwd=cwd, env=environment, capture_output=True, encoding="utf-8", check=False
     )
+
+
+def blocks(page, language):
+    """The fenced code of one language in a page, which is given from the top of the checkout."""
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"))

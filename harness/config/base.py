@@ -78,5 +78,3 @@ class OrSingle:
 
 type Many[T] = Annotated[tuple[T, ...], Field(min_length=1), OrSingle(), BeforeValidator(listed)]
 """One value or a list of them."""
-
-_resolve = beside_config

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
-from harness.config.base import Many, Model, _resolve, refusal
+from harness.config.base import Many, Model, beside_config, refusal
 from harness.errors import InputError, suggest
 from harness.evaluation.metrics import Metric
 
@@ -62,7 +62,7 @@ class GateSpec(Rules):
     @field_validator("baseline")
     @classmethod
     def _located(cls, baseline: str, info: ValidationInfo) -> str:
-        return baseline if baseline == LAST_GOOD else str(_resolve(Path(baseline), info))
+        return baseline if baseline == LAST_GOOD else str(beside_config(baseline, info))
 
     @property
     def pinned(self) -> Path | None:

@@ -27,8 +27,6 @@ def load_config(source: ConfigSource) -> Config:
         return _validate(Document(dict(source), {}), None)
     path = Path(source)
     document = read_yaml(path)
-    if isinstance(document.values, dict) and {"format_version", "config"} <= document.values.keys():
-        document = Document(document.values["config"], {})  # A result's manifest repeats its run.
     if not isinstance(document.values, dict):
         raise InputError(f"{path} is not a config: it needs the keys `datasets` and `retrievers`.")
     document.values.setdefault("name", safe_name(path.stem, "experiment"))

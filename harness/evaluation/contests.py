@@ -40,7 +40,10 @@ class Standing:
         margin = np.float32(ROUNDING_PER_STEP * (len(used) + 1) * spread) * scale + np.float32(1e-25)
         dtype = np.int16 if max(values[place].shape[2] for place in used) < 2**14 - 1 else np.int32
         levels = np.stack(
-            [_levels(values[place], margin, dtype).take(candidates.cells[place]) for place in used]
+            [
+                _levels(values[place], np.asarray(margin), dtype).take(candidates.cells[place])
+                for place in used
+            ]
         )
         absent = np.stack([~candidates.lists[place].present.take(candidates.cells[place]) for place in used])
         # Two candidates that a list lacks are equal in it, so it leaves their order to the other lists.

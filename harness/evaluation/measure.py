@@ -47,6 +47,9 @@ def _by_ranx(run: Run, truth: Truth, metric: Metric) -> Array:
     ):
         if grade >= 0 and ids[query] in qrels:
             qrels[ids[query]][doc] = int(good)
+    for grades in qrels.values():
+        if all(grades.values()):
+            grades[""] = 0  # Its bpref divides by the count of irrelevant documents. No hit has an empty id.
     hits = run.to_dict()
     lists = ranx.Run({query: {doc: -float(rank) for rank, doc in enumerate(hits[query])} for query in qrels})
     ranx.evaluate(ranx.Qrels(qrels), lists, str(metric))

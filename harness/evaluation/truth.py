@@ -74,7 +74,7 @@ class Truth:
         if k not in self._ideals:
             ranks = np.arange(1, len(self.queries) + 1) - offsets_of(self.queries, len(self))[self.queries]
             top = ranks <= k
-            worth = self.grading.gains(self.grades[top]) * discounts(ranks.max(initial=0))[ranks[top]]
+            worth = self.grading.gains(self.grades[top]) * discounts(int(ranks.max(initial=0)))[ranks[top]]
             self._ideals[k] = np.bincount(self.queries[top], worth, len(self))
         return self._ideals[k]
 

@@ -17,6 +17,7 @@ def changes(old: StoredResult, new: StoredResult) -> list[str]:
     for name in (name for name in old.datasets if name in new.datasets):
         entries = before["datasets"][name], after["datasets"][name]
         lines += _data(name, *entries)
+        lines += _run_files(name, *entries)
         lines += _differences("model", _models(entries[0]), _models(entries[1]))
     for key in ("engine", "target"):
         lines += _differences(key, before[key], after[key])
@@ -30,6 +31,12 @@ def _data(name: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> Ite
         if before["hashes"][part] != after["hashes"][part]:
             counts = [entry["account"][unit] or 0 for entry in (before, after)]
             yield f"{part} of {name}: changed, from {counts[0]:,} to {counts[1]:,} {unit}"
+
+
+def _run_files(dataset: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
+    for name, facts in before["retrievers"].items():
+        if "file" in facts and after["retrievers"].get(name, facts).get("file") != facts["file"]:
+            yield f"run file {name} of {dataset}: changed"
 
 
 def _models(entry: Mapping[str, Any]) -> dict[str, Any]:

@@ -127,7 +127,7 @@ def findings_of(result: StoredResult) -> Findings | None:
     """What a stored run's gate found; None if it had none."""
     if result.manifest.get("gate") is None:
         return None
-    with result._reading(FINDINGS):
+    with result.reading(FINDINGS):
         return TypeAdapter(Findings).validate_json((result.folder / FINDINGS).read_bytes())
 
 

@@ -89,7 +89,7 @@ def read_peaks(result: StoredResult) -> Peaks:
     if PEAKS not in result.manifest["files"]:
         return {}
     peaks = {}
-    with result._reading(PEAKS), pq.ParquetFile(result.folder / PEAKS) as file:
+    with result.reading(PEAKS), pq.ParquetFile(result.folder / PEAKS) as file:
         for row in file.read().to_pylist():
             hits = {
                 query: {doc: -float(rank) for rank, doc in enumerate(docs)}

@@ -7,7 +7,6 @@ from typing import Any
 
 from harness.config.load import ConfigSource, load_config
 from harness.config.root import Config
-from harness.errors import InputError
 from harness.retrieval.models import revision_of
 from harness.store import layout
 from harness.store.result import StoredResult
@@ -25,10 +24,7 @@ def original_of(source: ConfigSource) -> StoredResult | None:
 def config_of(original: StoredResult) -> Config:
     """Its config, held to the target and the model revisions of that day where today's would be others."""
     settings: dict[str, Any] = copy.deepcopy(original.manifest["config"])
-    try:
-        config = load_config(settings)
-    except InputError as error:
-        raise InputError(f"{original.folder / layout.MANIFEST}: {error}") from None
+    config = original.config
     if not config.engine.is_cluster and config.target_for() != original.target:
         settings["target_version"] = ".".join(map(str, original.target.version))
     for name, facts in original.manifest["datasets"][original.datasets[0]]["retrievers"].items():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harness.monitor.history import History
 from harness.monitor.tables import changes_passage, history_tables
-from harness.report.page import _environment, _json, _plotly
+from harness.report.page import environment, json_script, plotly_js
 from harness.report.plotting import LOSS, Spec, axis, colour, figure, line
 
 PAGE = "history.html"
@@ -15,10 +15,10 @@ TEMPLATE = Path(__file__).with_name("history.html.jinja")
 def write_chart(history: History, path: Path | None) -> Path:
     """By default beside the runs. Returns where it went."""
     path = path or Path(history.runs[-1].folder).parent / PAGE
-    template = _environment().from_string(TEMPLATE.read_text(encoding="utf-8"))
+    template = environment().from_string(TEMPLATE.read_text(encoding="utf-8"))
     body = template.render(history=history, tables=history_tables(history), changes=changes_passage(history))
     figures = [_figure(history, dataset) for dataset in history.systems]
-    scripts = [_json("figures", figures), b"<script>", _plotly().read_bytes(), b"</script>\n"]
+    scripts = [json_script("figures", figures), b"<script>", plotly_js().read_bytes(), b"</script>\n"]
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(b"".join([body.encode(errors="replace"), *scripts, b"</body>\n</html>\n"]))
     return path

@@ -50,7 +50,7 @@ def render_page(outline: Outline) -> bytes:
             _limit(outline, scope, allowed[scope]) if scope else "",
         )
         queries += [drilldown(view, scope, allowed[scope])] if scope else []
-    page = _environment().get_template("page.html.jinja")
+    page = environment().get_template("page.html.jinja")
     body = page.render(
         result=view.result,
         view=view,
@@ -60,9 +60,9 @@ def render_page(outline: Outline) -> bytes:
         alerts=outline.alerts,
     )
     figures = [{name: chart.figure for name, chart in panel.charts.items()} for panel in panels.values()]
-    scripts = [_json("page", {"figures": figures, "colours": COLOURS})]
-    scripts += [_json(f"queries-{number}", data) for number, data in enumerate(queries)]
-    scripts += [b'<script type="text/plain" id="plotly">', _plotly().read_bytes(), b"</script>\n"]
+    scripts = [json_script("page", {"figures": figures, "colours": COLOURS})]
+    scripts += [json_script(f"queries-{number}", data) for number, data in enumerate(queries)]
+    scripts += [b'<script type="text/plain" id="plotly">', plotly_js().read_bytes(), b"</script>\n"]
     for name in ("queries.js", "page.js"):
         scripts += [b"<script>", (ASSETS / name).read_bytes(), b"</script>\n"]
     return b"".join([body.encode(errors="replace"), *scripts, b"</body>\n</html>\n"])
@@ -72,7 +72,7 @@ def render_card(outline: Outline) -> str:
     """The verdict and the first table, for a notebook."""
     view = outline.view
     passages = [outline.verdict(scope) for scope in dict.fromkeys([view.whole, *view.datasets])]
-    template = _environment().get_template("card.html.jinja")
+    template = environment().get_template("card.html.jinja")
     return str(template.render(passages=passages, scores=outline.tables[0], alerts=outline.alerts))
 
 
@@ -86,7 +86,7 @@ def _limit(outline: Outline, dataset: str, allowed: int) -> str:
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def environment() -> jinja2.Environment:
     return jinja2.Environment(
         loader=jinja2.FileSystemLoader(ASSETS),
         autoescape=True,
@@ -96,13 +96,13 @@ def _environment() -> jinja2.Environment:
     )
 
 
-def _json(name: str, values: Any) -> bytes:
+def json_script(name: str, values: Any) -> bytes:
     """With no `<`, so that no text can end the element or open a comment in it."""
     data = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY).replace(b"<", rb"\u003c")
     return b'<script type="application/json" id="%b">%b</script>\n' % (name.encode(), data)
 
 
-def _plotly() -> Path:
+def plotly_js() -> Path:
     """Found without importing the package, which is slow."""
     spec = find_spec("plotly")
     if spec is None or spec.origin is None:

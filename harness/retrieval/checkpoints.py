@@ -39,7 +39,8 @@ class Outputs:
         """Read the cache, then have `fill` compute what is missing, unless another job does so first."""
         if self._read():
             return
-        with self._shelf.locked():
+        # Only a job with the same texts is waited for: another corpus must not hold this one up for hours.
+        with self._shelf.locked(short_digest(b"".join(sorted(self._row_of))).hex()):
             if self._read():
                 return
             for texts, vectors, cut in fill(self._first[self._missing_by_length()]):

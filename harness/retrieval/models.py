@@ -1,6 +1,5 @@
 """Finding, identifying and loading sentence-transformers models. Only loading imports PyTorch."""
 
-import hashlib
 import os
 import platform
 import shutil
@@ -9,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
-from harness.cache import Shelf, key_of
+from harness.cache import Shelf, digest_file, key_of
 from harness.errors import EngineError, InputError
 
 type Kind = Literal["SentenceTransformer", "CrossEncoder"]
@@ -93,8 +92,7 @@ def _folder_digest(folder: Path) -> str:
     for path in folder.rglob("*"):
         place = path.relative_to(folder)
         if path.is_file() and not place.parts[0].startswith("."):
-            with path.open("rb") as file:
-                digests[place.as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+            digests[place.as_posix()] = digest_file(path)
     return key_of(digests)
 
 

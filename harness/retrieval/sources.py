@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from harness.cache import digest_file
 from harness.config.datasets import DatasetSpec
 from harness.config.retrievers import Bm25, Function, Knn, RunFile
 from harness.config.root import Config, run_path
@@ -72,7 +73,7 @@ class Sources:
         for variant in config.variants:
             if isinstance(variant.spec, RunFile):
                 path = run_path(variant.spec, dataset.name)
-                one = Retrieved(read_run(path), {"path": str(path)})
+                one = Retrieved(read_run(path), {"path": str(path), "file": digest_file(path)})
                 check_match(dataset.judgments, one.run, str(path))
             elif isinstance(variant.spec, Function):
                 one = call_function(variant.name, variant.spec.function, dataset, config.depth + drops)

@@ -45,7 +45,7 @@ class StoredResult:
                 f"{folder} has format version {version}, and this release reads up to "
                 f"{layout.FORMAT_VERSION}. Upgrade relevance-harness."
             )
-        with self._reading(layout.MANIFEST):
+        with self.reading(layout.MANIFEST):
             settings = self.manifest["config"]
             self.name: str = settings["name"]
             self.metrics: list[str] = settings["metrics"]
@@ -95,7 +95,7 @@ class StoredResult:
 
     @cached_property
     def plan(self) -> Plan:
-        with self._reading(layout.SYSTEMS):
+        with self.reading(layout.SYSTEMS):
             systems = list(map(layout.system_from_json, self._json(layout.SYSTEMS)))
             return Plan(systems, self.manifest["default_rrf"], self.manifest["baseline"])
 
@@ -120,7 +120,10 @@ class StoredResult:
     @cached_property
     def config(self) -> Config:
         """The config, checked again, so the files that it names must still be there."""
-        return load_config(self.folder / layout.MANIFEST)
+        try:
+            return load_config(self.manifest["config"])
+        except InputError as error:
+            raise InputError(f"{self.folder / layout.MANIFEST}: {error}") from None
 
     @cached_property
     def engine(self) -> EngineSpec:
@@ -150,7 +153,7 @@ class StoredResult:
         options = pyarrow.csv.ConvertOptions(
             column_types=texts | numbers, null_values=[""], strings_can_be_null=True
         )
-        with self._reading(layout.SUMMARY):
+        with self.reading(layout.SUMMARY):
             summary = pyarrow.csv.read_csv(self.folder / layout.SUMMARY, convert_options=options)
             if summary["system"].to_pylist() != list(self.systems) * len(self.datasets):
                 raise ValueError("its rows were changed")
@@ -163,7 +166,7 @@ class StoredResult:
 
     def scores(self, dataset: str, metric: str | None = None) -> Array:
         """`queries(dataset)` x `systems`, by default of the deciding metric."""
-        with self._reading(layout.PER_QUERY), pq.ParquetFile(self.folder / layout.PER_QUERY) as file:
+        with self.reading(layout.PER_QUERY), pq.ParquetFile(self.folder / layout.PER_QUERY) as file:
             groups = range(file.num_row_groups)
             own = [
                 group
@@ -211,15 +214,16 @@ class StoredResult:
 
     def _table(self, dataset: str, table: str, **options: Any) -> pa.Table:
         name = layout.data_file(self.dataset(dataset), table)
-        with self._reading(name), pq.ParquetFile(self.folder / name, **options) as file:
+        with self.reading(name), pq.ParquetFile(self.folder / name, **options) as file:
             return file.read()
 
     def _json(self, name: str) -> Any:
-        with self._reading(name):
+        with self.reading(name):
             return json.loads((self.folder / name).read_bytes())
 
     @contextmanager
-    def _reading(self, name: str) -> Iterator[None]:
+    def reading(self, name: str) -> Iterator[None]:
+        """Turn any failure to read one of the result's files into an error that names it."""
         try:
             yield
         except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:

@@ -15,15 +15,15 @@ def dataset_sentences(verdict: Json, rules: Json) -> list[str]:
 
 
 def overall_sentences(verdict: Json, rules: Json) -> list[str]:
-    words = _Words(verdict, rules)
-    costs = ", ".join(f"{name} {_signed(-row['cost'])}" for name, row in verdict["tuned_on_others"].items())
-    lead = verdict["comparisons"].get(f"{verdict['fused_stage']}_vs_single")
-    return [
-        f"One setting for all datasets: {verdict['recommended']}.",
-        *([f"On the mean, fusion {words.against(lead, 'the better single retriever')}."] if lead else []),
-        *words.sides(),
-        f"Tuning on the other datasets in place of its own moves each score by: {costs}.",
-    ]
+    words, sentences = _Words(verdict, rules), [f"One setting for all datasets: {verdict['recommended']}."]
+    if lead := verdict["comparisons"].get(f"{verdict['fused_stage']}_vs_single"):
+        sentences.append(f"On the mean, fusion {words.against(lead, 'the better single retriever')}.")
+    sentences += words.sides()
+    moves = {name: round(-row["cost"], 4) for name, row in verdict["tuned_on_others"].items()}
+    if any(moves.values()):
+        listed = ", ".join(f"{name} {_signed(move)}" for name, move in moves.items())
+        sentences.append(f"Tuning on the other datasets in place of its own moves each score by: {listed}.")
+    return sentences
 
 
 def format_p(p: float) -> str:
@@ -123,7 +123,12 @@ class _Words:
         remedy = (
             f"about {needed:,} judged queries would tell" if needed else "there are too few queries to tell"
         )
-        return f"is {_signed(delta)} from {other}, which may be noise ({facts}); {remedy}"
+        doubt = (
+            "which may be noise"
+            if low <= 0 <= high
+            else "which is not sure after correcting for several tests"
+        )
+        return f"is {_signed(delta)} from {other}, {doubt} ({facts}); {remedy}"
 
     def _system(self, pool: str) -> str:
         return str(self._verdict["tuned"][pool]["system"])

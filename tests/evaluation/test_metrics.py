@@ -117,6 +117,11 @@ def test_fractional_grades_are_kept_and_negative_ones_are_unjudged():
 
 
 @pytest.mark.filterwarnings("ignore:unsafe cast")
+def test_bpref_needs_no_irrelevant_judgment():
+    assert score({"q": {"x": 3, "a": 2}}, {"q": {"a": 1, "b": 1}}, "bpref") == [0.5]
+
+
+@pytest.mark.filterwarnings("ignore:unsafe cast")
 def test_rbp_comes_from_ranx():
     assert score({"q": {"a": 3, "b": 2, "c": 1}}, {"q": {"a": 2, "c": 1}}, "rbp.8") == pytest.approx(
         [0.2 * 1.64]

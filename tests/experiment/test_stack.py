@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 import harness
 from harness.evaluation.measure import measure
@@ -11,6 +12,7 @@ from harness.fusion.lists import Lists
 from harness.fusion.setting import Reranking, System
 from harness.ranking import Run
 from tests.fusion.cases import ELASTICSEARCH
+from tests.support import ROOT
 
 DOCUMENTS = {"7": ("red shoe", [1]), "b": ("blue shoe", [1])}
 
@@ -81,3 +83,14 @@ def test_a_reranker_is_swept_with_each_pair_scored_once(shop, capsys):
     assert "scoring" in capsys.readouterr().err
     harness.run(config)
     assert "scoring" not in capsys.readouterr().err
+
+
+def test_one_config_names_a_whole_stack_on_cranfield(data, lasting_cache, monkeypatch):
+    monkeypatch.setenv("HARNESS_CACHE", str(lasting_cache))
+    config = yaml.safe_load((ROOT / "configs" / "stack.yaml").read_text())
+    result = harness.run(config | {"datasets": [{"path": data / "cranfield"}]}).stored
+    verdict = result.verdict["datasets"]["cranfield"]
+    assert len(result.variants) == 4
+    assert result.means("cranfield")["bm25[k1=1.2]"] == pytest.approx(0.3675, abs=0.0005)
+    assert [name.partition("[")[0] for name in result.system(verdict["recommended"]).lists] == ["bm25", "knn"]
+    assert f"rerank_vs_{verdict['fused_stage']}" in verdict["comparisons"]

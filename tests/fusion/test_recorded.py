@@ -99,4 +99,4 @@ def test_fusion_gives_the_scores_that_opensearch_answered(data):
                     setting.name,
                 )
     assert agreed[1] == 2080
-    assert agreed[3] >= 2080 - 39
+    assert agreed[3] == 2080 - 39
