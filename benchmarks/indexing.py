@@ -24,6 +24,7 @@ import pyarrow as pa
 from harness.config.engine import EngineSpec
 from harness.config.retrievers import Bm25, Knn
 from harness.data.dataset import Corpus, Vectors
+from harness.deploy.agreement import list_difference
 from harness.ranking import strings
 from harness.retrieval.cluster import bulk
 from harness.retrieval.cluster.clients import encode
@@ -31,6 +32,7 @@ from harness.retrieval.cluster.connection import Connection, path_of
 from harness.retrieval.cluster.indices import whole_definition
 from harness.retrieval.cluster.layout import VECTOR_FIELD, Layout
 from harness.retrieval.cluster.queries import Queries
+from harness.retrieval.cluster.search import Hit
 
 ENGINES = ("elasticsearch", "opensearch")
 SERVERS = Path(__file__).parents[1] / "scripts" / "servers.sh"
@@ -107,13 +109,15 @@ def compare(engine: str, url: str, corpus: Corpus, given: Vectors, rounds: int) 
         for _ in parallel_bulk({"_index": alias, "_id": one["doc_id"], "_source": one} for one in documents):
             pass
 
-    def content(alias: str) -> list[Any]:
-        """The count, and hits whose scores depend on every document's text or vector."""
+    def content(alias: str) -> list[list[Hit]]:
+        """Hits that depend on every document's text or vector, once the count is right."""
         queries = Queries(connection.is_opensearch, layout, 100)
         requests = [queries.measured(BM25, "w2 w30 w400 w5000"), queries.measured(KNN, given.matrix[0])]
         answers = [connection.call("POST", path_of(alias, "_search"), r, doing="checking") for r in requests]
         count = connection.call("GET", path_of(alias, "_count"), doing="counting")["count"]
-        return [count, *([hit["sort"] for hit in answer["hits"]["hits"]] for answer in answers)]
+        if count != len(corpus):
+            raise SystemExit(f"{engine}: {count:,} of {len(corpus):,} documents were indexed")
+        return [[(hit["sort"][1], hit["sort"][0]) for hit in answer["hits"]["hits"]] for answer in answers]
 
     sides: dict[str, Callable[[str], None]] = {
         "harness": lambda alias: bulk.load(connection, alias, corpus, layout, vectors),
@@ -135,7 +139,8 @@ def compare(engine: str, url: str, corpus: Corpus, given: Vectors, rounds: int) 
                 contents.append(content(alias))
             finally:
                 connection.call("DELETE", path_of(name), doing="removing the index")
-    if contents[0][0] != len(corpus) or not all(contents[0]) or any(one != contents[0] for one in contents):
+    pairs = (pair for other in contents[1:] for pair in zip(other, contents[0], strict=True))
+    if not all(contents[0]) or any(list_difference(*pair) for pair in pairs):
         raise SystemExit(f"{engine}: the two sides did not index the same documents")
     return {side: times[1:] for side, times in seconds.items()}
 

@@ -15,6 +15,8 @@ from harness.retrieval.cluster.search import Hit
 
 RELATIVE_TOLERANCE = 1e-5
 ABSOLUTE_TOLERANCE = 1e-7
+TIE_TOLERANCE = 3e-7
+"""A server's vector scores can differ in their last bit between searches, so hits this close can swap."""
 
 type Ranges = dict[str, tuple[float, float]]
 """For each document, the lowest and the highest score that an order of tied hits can give it."""
@@ -57,7 +59,8 @@ def score_ranges(lists: Sequence[Run], setting: Setting | None, target: Target) 
         for run, worth, weight in zip(lists, values, setting.weights, strict=True):
             part = run.part(query, query + 1)
             docs = part.doc_ids.take(part.docs).to_pylist()
-            _, starts, groups = np.unique(-part.scores, return_index=True, return_inverse=True)
+            is_first = -np.diff(part.scores, prepend=np.inf) > TIE_TOLERANCE * np.abs(part.scores)
+            starts, groups = np.flatnonzero(is_first), np.cumsum(is_first) - 1
             weighted = weight * worth[query, : len(docs)]
             lows, highs = (
                 edge.reduceat(weighted, starts)[groups].tolist() for edge in (np.minimum, np.maximum)

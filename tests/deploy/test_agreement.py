@@ -46,6 +46,14 @@ def test_a_tie_inside_a_list_moves_an_rrf_score_only_that_far(found, difference)
     assert said is None if difference is None else difference in said
 
 
+@pytest.mark.parametrize(("second", "may_swap"), [(0.58791107, True), (0.587910, False)])
+def test_scores_a_last_bit_apart_count_as_tied(second, may_swap):
+    lists = [Run.from_dict({"q": {}}), Run.from_dict({"q": {"a": 0.5879111, "b": second}})]
+    (ranges,) = score_ranges(lists, Setting("rrf", (1, 1), 10, 1), Target("elasticsearch", (9, 5)))
+
+    assert (ranking_difference([("b", 1 / 2), ("a", 1 / 3)], ranges, 2) is None) == may_swap
+
+
 def test_the_answer_of_a_hybrid_query_without_a_pipeline_is_recognised(data):
     hits = worked_example(data)["no pipeline"]["response"]["hits"]["hits"]
 
