@@ -5,13 +5,14 @@ import importlib
 import os
 import platform
 
-GROUPS = ("sweep", "cold", "cached", "bm25", "knn", "commands", "scale", "encoding")
+GROUPS = ("sweep", "whole", "bm25", "knn", "commands", "scale", "encoding")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument(
     "groups", nargs="*", choices=GROUPS, metavar="GROUP", help=f"of {', '.join(GROUPS)}; default: all"
 )
 groups = parser.parse_args().groups or GROUPS
+os.environ["PYTHONWARNINGS"] = "ignore"  # For the peers, which run in child processes.
 
 print(f"{platform.machine()}, {os.process_cpu_count()} cores, Python {platform.python_version()}\n")
 print(

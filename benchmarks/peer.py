@@ -1,8 +1,7 @@
 """The whole job as a good engineer would script it: ir_datasets, bm25s, sentence-transformers and ranx.
 
-    python peer.py FOLDER
-
-It keeps its two runs in FOLDER, sweeps the grid of configs/sweep.yaml, and prints each family's best NDCG@10.
+python peer.py retrieve FOLDER   keeps the two runs of each dataset in FOLDER
+python peer.py sweep FOLDER      sweeps the grid of configs/sweep.yaml; prints each family's best NDCG@10
 """
 
 import json
@@ -74,15 +73,21 @@ def score(qrels: Any, runs: list[Any], weights: list[float], metrics: list[str])
     return float(means[metrics[0]] if len(metrics) > 1 else means)
 
 
-def main(folder: Path) -> None:
+def retrieve_all(folder: Path) -> None:
+    import ir_datasets
+
+    for name, dataset_id in DATASETS.items():
+        runs = retrieve(ir_datasets.load(dataset_id), name == "arguana")
+        (folder / f"{name}.json").write_text(json.dumps(runs))
+
+
+def sweep_all(folder: Path) -> None:
     import ir_datasets
     import ranx
 
     best: dict[str, dict[str, float]] = {}
     for name, dataset_id in DATASETS.items():
         dataset, kept = ir_datasets.load(dataset_id), folder / f"{name}.json"
-        if not kept.exists():
-            kept.write_text(json.dumps(retrieve(dataset, name == "arguana")))
         runs, qrels = json.loads(kept.read_text()), ranx.Qrels(dataset.qrels_dict())
         best[name] = dict.fromkeys(["rrf", "min_max", "l2"], 0.0)
         for family, constant in [
@@ -98,4 +103,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    {"retrieve": retrieve_all, "sweep": sweep_all}[sys.argv[1]](Path(sys.argv[2]))

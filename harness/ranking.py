@@ -56,6 +56,15 @@ def positions_in(values: Any, among: Any) -> Array:
     return np.asarray(found.fill_null(-1))
 
 
+def codes_of(values: Any, doc_ids: pa.Array) -> Array:
+    """`positions_in` for ids in byte order, at a cost that hardly grows with their number."""
+    values = strings(values)
+    if not len(doc_ids):
+        return np.full(len(values), -1)
+    at = np.minimum(np.asarray(pc.search_sorted(doc_ids, values)).astype(np.int64), len(doc_ids) - 1)
+    return np.where(np.asarray(pc.equal(doc_ids.take(at), values)), at, -1)
+
+
 def strings(values: Any) -> pa.Array:
     """Any sequence or Arrow column of text as one Arrow array."""
     if isinstance(values, pa.ChunkedArray):
@@ -192,7 +201,7 @@ class Run:
 
     def without_self_matches(self) -> Self:
         """Without each hit whose id is its query's id."""
-        return self.keep(self.docs != positions_in(self.query_ids, self.doc_ids)[self.queries])
+        return self.keep(self.docs != codes_of(self.query_ids, self.doc_ids)[self.queries])
 
     def to_table(self) -> pa.Table:
         """A row per hit: `query_id`, `doc_id`, `score`, and `shard` if there are shards."""

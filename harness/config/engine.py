@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 from pydantic import Field, JsonValue, field_serializer, field_validator, model_validator
 
 from harness.config.base import Many, Model, refusal
-from harness.config.retrievers import Bm25, Knn, Variant
+from harness.config.retrievers import EMBEDDED_ANALYZERS, Bm25, Knn, Variant
+from harness.errors import suggest
 
 QUERY_PLACEHOLDER = "{{query}}"
 MAX_DEPTH = 10_000
@@ -128,6 +129,12 @@ class EngineSpec(Model):
             yield [], f"a cluster's lists hold fewer than {MAX_DEPTH} hits, and {depth} are needed."
         if isinstance(spec, Knn):
             yield from self._knn_objections(spec, depth)
+        elif not self.is_cluster and spec.analyzer not in EMBEDDED_ANALYZERS:
+            hint = suggest(spec.analyzer, EMBEDDED_ANALYZERS)
+            yield (
+                ["analyzer"],
+                f"the embedded engine has no analyzer '{spec.analyzer}'; a cluster may. {hint}",
+            )
         elif self.index is not None:
             if spec.query is None and spec.fields is None:
                 yield [], "say how to search the existing index: give `fields` or `query`."

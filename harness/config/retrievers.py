@@ -22,6 +22,7 @@ from harness.config.base import FilePath, Many, Model, OrSingle, beside_config, 
 from harness.fusion.setting import number
 
 MAX_VARIANTS = 200
+EMBEDDED_ANALYZERS = ("english", "standard", "cjk")
 
 
 class Swept:
@@ -59,11 +60,15 @@ type Boosts = Annotated[
 ]
 
 
+def _analyzer(name: str) -> str:
+    return name.lower() if name.lower() in EMBEDDED_ANALYZERS else name
+
+
 class Bm25(Model):
     """Lucene's BM25."""
 
     type: Literal["bm25"]
-    analyzer: Annotated[str, Swept()] = "english"
+    analyzer: Annotated[str, AfterValidator(_analyzer), Swept()] = "english"
     """`english`, `standard` or `cjk`; on a cluster, any analyzer that it has."""
     k1: Annotated[float, Field(ge=0, le=1000), Swept()] = 1.2
     b: Annotated[float, Field(ge=0, le=1), Swept()] = 0.75

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.cache import digest_table, key_of
-from harness.ranking import Array, positions_in, strings
+from harness.ranking import Array, codes_of, positions_in, strings
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class Corpus:
 
     def describe(self, doc_ids: pa.Array) -> pa.Table:
         """`doc_id`, `title` and `text` of those of the documents that the corpus has."""
-        rows = positions_in(doc_ids, self.doc_ids)
+        rows = codes_of(doc_ids, self.doc_ids)
         rows = rows[rows >= 0]
         first, *rest = self.default_fields
         title = self.joined([first], rows) if rest else strings([""] * len(rows))

@@ -41,7 +41,6 @@ def load_dataset(
     """
     collection = _locate(spec)
     reading = Reading(spec.columns, spec.where, spec.labels, verbatim=bool(spec.id or spec.path))
-    need_corpus = need_corpus or need_vectors
     if need_corpus and collection.corpus is None:
         raise InputError(f"the dataset '{spec.name}' has no documents to search. Give it a 'corpus' file.")
     if need_vectors and collection.queries is None:
@@ -56,8 +55,8 @@ def load_dataset(
         queries = read_queries(collection.queries, reading, need_vectors, spec.vectors.queries)
     corpus = None
     if collection.corpus is not None and (need_corpus or isinstance(collection.corpus, Source)):
-        need_text = need_corpus and not need_vectors
-        corpus = read_corpus(collection.corpus, reading, fields, need_text, need_vectors, spec.vectors.corpus)
+        needs = need_corpus and (need_query_text or not need_vectors), need_corpus and need_vectors
+        corpus = read_corpus(collection.corpus, reading, fields, *needs, spec.vectors.corpus)
     test[1:] = [_restored(file, [test[0], *dev], corpus) if file.is_pool else file for file in test[1:]]
     if corpus is not None:
         _check_documents(corpus, [*test, *dev], str(spec.corpus or spec.path or spec.id))
@@ -171,9 +170,13 @@ def _dev_ids(test: list[JudgmentFile], dev: list[JudgmentFile], keys: QueryKeys)
 def _searchable(dataset: Dataset, source: str, need_text: bool) -> Dataset:
     """Without the judged queries that cannot be searched for, because their text or vector is missing."""
     usable = ~is_blank(dataset.queries["text"]) if need_text else np.ones(len(dataset.queries), bool)
-    if (vectors := dataset.query_vectors) and dataset.corpus and (given := dataset.corpus.vectors):
+    if vectors := dataset.query_vectors:
         usable &= vectors.rows >= 0
-        if vectors.matrix.shape[1] != given.matrix.shape[1]:
+        if (
+            dataset.corpus
+            and (given := dataset.corpus.vectors)
+            and vectors.matrix.shape[1] != given.matrix.shape[1]
+        ):
             raise InputError(
                 f"the dataset '{dataset.name}' has vectors of {given.matrix.shape[1]} numbers for documents, "
                 f"but of {vectors.matrix.shape[1]} for queries. Encode both with one model."

@@ -1,8 +1,8 @@
 """Which comparisons between candidates depend on the weights, and which are settled for a block of settings.
 
-A candidate that is clearly ahead of another in every list beats it under any positive weights, and one that
-k others beat cannot reach the top k. "Clearly" is by more than float32 rounding could undo, so the ranks that
-come out are exactly those of sorting every fused list.
+A candidate that is behind another in no list, and clearly ahead in one, beats it under any positive weights;
+one that k others beat cannot reach the top k. "Clearly" is by more than float32 rounding could undo, so the
+ranks that come out are exactly those of sorting every fused list.
 """
 
 from collections.abc import Sequence
@@ -19,8 +19,10 @@ ROUNDING_PER_STEP = 2e-7
 
 @dataclass(frozen=True)
 class Standing:
-    """Lists x queries x columns. One candidate is surely ahead of another if its `worst` < the other's `best`
-    in every list."""
+    """Tests x queries x columns. A candidate is ahead if its `worst` < the other's `best` in each test.
+
+    There is a test per list, of being behind, and a last one of being clearly ahead in any.
+    """
 
     best: Array
     worst: Array
@@ -38,29 +40,32 @@ class Standing:
         scale = sum(np.abs(values[place]).max(axis=2, keepdims=True) for place in used)
         spread = (weights.max(axis=0) / weights[used].min(axis=0)).max()
         margin = np.float32(ROUNDING_PER_STEP * (len(used) + 1) * spread) * scale + np.float32(1e-25)
-        dtype = np.int16 if max(values[place].shape[2] for place in used) < 2**14 - 1 else np.int32
-        levels = np.stack(
-            [
-                _levels(values[place], np.asarray(margin), dtype).take(candidates.cells[place])
-                for place in used
-            ]
-        )
-        absent = np.stack([~candidates.lists[place].present.take(candidates.cells[place]) for place in used])
-        # Two candidates that a list lacks are equal in it, so it leaves their order to the other lists.
-        absent &= ~absent.all(axis=0)
+        dtype = np.int16 if sum(values[place].shape[2] for place in used) < 2**14 - 1 else np.int32
+        best, worst = np.zeros((2, len(used) + 1, *candidates.valid.shape), dtype)
+        for test, place in enumerate(used):
+            levels, clear, is_ordered = _levels(values[place], np.asarray(margin), dtype)
+            worst[test] = levels.take(candidates.cells[place])
+            best[test] = worst[test] + is_ordered
+            worst[-1] += clear.take(candidates.cells[place])
+        best[-1] = worst[-1]
         padding = np.where(candidates.valid, 0, np.iinfo(dtype).max).astype(dtype)
-        return cls(np.maximum(2 * levels + absent, padding), np.maximum(2 * levels + ~absent, padding))
+        return cls(np.maximum(best, padding), np.maximum(worst, padding))
 
 
-def _levels(values: Array, margin: Array, dtype: type[np.integer]) -> Array:
-    """Queries x positions: the count of boundaries above a hit that are clear in every variant."""
+def _levels(values: Array, margin: Array, dtype: type[np.integer]) -> tuple[Array, Array, Array]:
+    """Queries x positions: the falls above a hit, and those that are clear in every variant; and the queries
+    whose values never rise. In any other query only clear falls count, and a shared level says nothing."""
     above, below = values[..., :-1], values[..., 1:]
-    if (above < below).any():
+    is_ordered = (above >= below).all(axis=(0, 2))[:, None]
+    falls = (above > below).any(axis=0)
+    if not is_ordered.all():
         above = np.minimum.accumulate(above, axis=2)
         below = np.maximum.accumulate(below[..., ::-1], axis=2)[..., ::-1]
-    levels = np.zeros(values.shape[1:], dtype)
-    np.cumsum((above - below > margin).all(axis=0), axis=1, dtype=dtype, out=levels[:, 1:])
-    return levels
+    is_clear = (above - below > margin).all(axis=0)
+    levels, clear = np.zeros((2, *values.shape[1:]), dtype)
+    np.cumsum(np.where(is_ordered, falls, is_clear), axis=1, dtype=dtype, out=levels[:, 1:])
+    np.cumsum(is_clear, axis=1, dtype=dtype, out=clear[:, 1:])
+    return levels, clear, is_ordered
 
 
 def _ahead(worst: Array, best: Array) -> Array:
@@ -119,10 +124,12 @@ class Contests:
 def _contenders(standing: Standing, valid: Array, k: int) -> tuple[Array, Array, Array, Array]:
     """The standing without candidates that k leaders surely beat; their old columns; which are real."""
     best, worst = standing.best, standing.worst
-    leaders = (len(best) + 1) * k
+    leaders = max(len(best), 2) * k
     if 2 * leaders > valid.shape[1]:
         return best, worst, np.broadcast_to(np.arange(valid.shape[1]), valid.shape), valid
-    leading = np.take_along_axis(worst, best.min(axis=0).argsort(axis=1, kind="stable")[None, :, :leaders], 2)
+    leading = np.take_along_axis(
+        worst, best[: max(len(best) - 1, 1)].min(axis=0).argsort(axis=1, kind="stable")[None, :, :leaders], 2
+    )
     beaten = np.zeros(valid.shape, np.uint8 if leaders < 256 else np.int32)
     for leader in range(leaders):
         beaten += _ahead(leading[:, :, leader, None], best).view(np.uint8)

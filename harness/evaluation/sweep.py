@@ -22,7 +22,7 @@ from harness.threads import in_threads
 
 # These bound the memory of one step, whatever the size of the sweep.
 VARIANTS_PER_BLOCK = 32
-SCORES_PER_STEP = 1_000_000
+SCORES_PER_STEP = 1_500_000
 
 
 @dataclass(frozen=True)
@@ -132,9 +132,7 @@ def _score(
             x.reshape(len(x), -1).take(cells.take(contests.scored), axis=1).T.copy()
             for x, cells in zip(values, candidates.cells, strict=True)
         ]
-        step = np.clip(SCORES_PER_STEP // max(len(contests.scored), 1), 32, 1024)
-        for start in range(0, len(block.columns), step):
-            some = slice(start, start + step)
+        for some in _steps(block, len(contests.scored)):
             variants = block.variant_of[some]
             same = variants[0] == variants[-1]
             spread = [x.take(variants[:1] if same else variants, axis=1) for x in scored]
@@ -142,3 +140,13 @@ def _score(
             found = Found(truth, part.span, contests.queries, grades, ranks, depth, candidates.returned)
             for metric in group:
                 yield metric, block.columns[some], metric.formula.score(found, metric.cutoff)
+
+
+def _steps(block: _Block, scored: int) -> Iterator[slice]:
+    """Stretches of the block's settings. One within a single variant is cheaper, as its values broadcast."""
+    step, count = int(np.clip(SCORES_PER_STEP // max(scored, 1), 32, 1024)), len(block.columns)
+    by_variant = 4 * count >= step * len(block.variants)
+    edges = np.searchsorted(block.variant_of, range(len(block.variants) + 1)) if by_variant else [0, count]
+    for start, stop in itertools.pairwise(edges):
+        cuts = np.linspace(start, stop, max(round((stop - start) / step), 1) + 1).astype(int)
+        yield from itertools.starmap(slice, itertools.pairwise(cuts))

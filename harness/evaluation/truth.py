@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from harness.errors import InputError
-from harness.ranking import Array, Run, offsets_of, pair_keys, positions_in, strings
+from harness.ranking import Array, Run, codes_of, offsets_of, pair_keys, positions_in, strings
 
 MAX_EXPONENTIAL_GRADE = 1000
 
@@ -80,7 +80,7 @@ class Truth:
 
     def index(self, doc_ids: pa.Array) -> GradeIndex:
         """A look-up of grades for documents given as positions in `doc_ids`."""
-        docs = positions_in(self.doc_ids, doc_ids)
+        docs = codes_of(self.doc_ids, doc_ids)
         known = docs >= 0
         keys = pair_keys(self.queries[known], docs[known])
         order = np.argsort(keys)

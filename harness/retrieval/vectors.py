@@ -38,7 +38,7 @@ class Encoders:
         """JSON values that, with the dataset's text, decide the vectors. It encodes nothing."""
         if spec.model is not None:
             return self._encoder(spec).identity | {"fields": spec.fields}
-        documents = dataset.corpus and _given(dataset.corpus.vectors, "documents").digest
+        documents = dataset.corpus and dataset.corpus.vectors and dataset.corpus.vectors.digest
         return {"documents": documents or None, "queries": _given(dataset.query_vectors, "queries").digest}
 
     def facts(self, spec: Knn, dataset: Dataset) -> dict[str, Any]:

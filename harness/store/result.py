@@ -1,7 +1,7 @@
 """A result folder, read lazily. Reports, gates and exports know a run only through this."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
@@ -23,7 +23,7 @@ from harness.errors import EngineError, InputError, suggest
 from harness.evaluation.truth import Grading, Truth
 from harness.fusion.lists import Lists
 from harness.fusion.setting import System, Target
-from harness.ranking import Array, Run, share_doc_ids, strings
+from harness.ranking import Array, Run, encode_sorted, positions_in, strings
 from harness.store import layout
 
 
@@ -206,11 +206,10 @@ class StoredResult:
         return self._lists[dataset]
 
     def _runs(self, dataset: str, table: str, names: list[str], query_ids: pa.ChunkedArray) -> dict[str, Run]:
-        hits = self._table(dataset, table, read_dictionary=["list", "query_id", "doc_id"])
-        runs = (
-            _unstacked(hits.filter(pc.equal(hits["list"], name))).select(strings(query_ids)) for name in names
-        )
-        return dict(zip(names, share_doc_ids(runs), strict=True))
+        hits = self._table(dataset, table, read_dictionary=["list", "query_id"])
+        doc_ids, docs = encode_sorted(hits["doc_id"])
+        hits, ids = hits.drop_columns("doc_id").append_column("doc", pa.array(docs)), strings(query_ids)
+        return {name: _unstacked(hits.filter(pc.equal(hits["list"], name)), ids, doc_ids) for name in names}
 
     def _table(self, dataset: str, table: str, **options: Any) -> pa.Table:
         name = layout.data_file(self.dataset(dataset), table)
@@ -237,11 +236,11 @@ class StoredResult:
             ) from error
 
 
-def _unstacked(hits: pa.Table) -> Run:
-    columns: Mapping[str, Any] = {name: hits[name] for name in ("query_id", "doc_id", "score", "shard")}
-    table = pa.table(columns)
-    if pc.all(hits["is_float32"]).as_py():
-        table = table.set_column(2, "score", hits["score"].cast(pa.float32()))
-    return Run.from_table(
-        table if pc.any(pc.greater_equal(hits["shard"], 0)).as_py() else table.drop_columns("shard")
+def _unstacked(hits: pa.Table, query_ids: pa.Array, doc_ids: pa.Array) -> Run:
+    """The hits of these queries; those of dev queries are dropped."""
+    queries = positions_in(hits["query_id"], query_ids)
+    docs, scores, shards = (np.asarray(hits[name])[queries >= 0] for name in ("doc", "score", "shard"))
+    scores = scores.astype(np.float32) if pc.all(hits["is_float32"]).as_py() else scores
+    return Run.from_codes(
+        query_ids, doc_ids, queries[queries >= 0], docs, scores, shards if (shards >= 0).any() else None
     )

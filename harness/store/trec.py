@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -28,6 +29,6 @@ def write_run(run: Run, path: Path, tag: str) -> None:
 
 def _on_one_line(ids: pa.Array) -> pa.Array:
     """With each tab and line break percent-encoded: the format has no way to hold them."""
-    if not pc.any(pc.match_substring_regex(ids, r"[\t\r\n]")).as_py():
+    if np.frombuffer(ids.buffers()[2] or b"", np.uint8).min(initial=255) > ord("\r"):
         return strings(ids)
     return strings([re.sub(r"[\t\r\n]", lambda match: quote(match[0]), one) for one in ids.to_pylist()])

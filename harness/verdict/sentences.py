@@ -75,7 +75,7 @@ class _Words:
     def references(self) -> Iterator[str]:
         verdict = self._verdict
         if verdict["stage"] == "default_rrf":
-            tuned = self.against(verdict["comparisons"]["fusion_vs_default_rrf"], "it")
+            tuned = self.against(verdict["comparisons"]["fusion_vs_default_rrf"], "default RRF")
             yield f"Tuning gains nothing here: tuned fusion {tuned}."
         for pool, label in (("default_rrf", "default RRF"), ("baseline", "the baseline")):
             if lead := verdict["comparisons"].get(f"{verdict['stage']}_vs_{pool}"):

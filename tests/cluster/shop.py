@@ -93,7 +93,7 @@ class Shop:
         server.create(name, {"settings": settings, "mappings": {"properties": {"emb": vector}}}, sources)
         return self.config(
             server.engine(index=name, id_field="sku", title_field="info.name", text_field="body"),
-            datasets=[{key: value for key, value in self.dataset.items() if key != "corpus" or knn is KNN}],
+            datasets=[{key: value for key, value in self.dataset.items() if key != "corpus"}],
             retrievers={
                 "bm25": {"type": "bm25", "fields": ["info.name", "body"]},
                 "knn": knn | {"vector_field": "emb"},

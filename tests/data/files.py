@@ -77,7 +77,8 @@ def judged(*paths, labels=None, **columns):
 
 def load(spec, **needs):
     return load_dataset(
-        DatasetSpec.model_validate(spec), **{"need_corpus": True, "need_query_text": True} | needs
+        DatasetSpec.model_validate(spec),
+        **{"need_corpus": True, "need_query_text": "need_vectors" not in needs} | needs,
     )
 
 

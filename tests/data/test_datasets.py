@@ -208,3 +208,9 @@ def test_a_dataset_entry_that_cannot_work(spec, message):
     write("judgments.csv", JUDGMENTS)
     with pytest.raises(ValidationError, match=message):
         DatasetSpec.model_validate(spec)
+
+
+def test_vectors_do_not_excuse_missing_text_when_text_is_searched():
+    corpus, queries = 'id,blurb,vector\nd1,a,"[1, 0]"\n', 'id,query,vector\nq1,a,"[1, 0]"\n'
+    with refused("no column holds the document text"):
+        own(corpus, queries, needs={"need_vectors": True, "need_query_text": True})
