@@ -15,6 +15,7 @@ from harness.data.sheet import NUMBER, Batch, Sheet, is_blank, mask, quoted
 from harness.data.source import Block, Source
 from harness.errors import InputError
 from harness.ranking import strings
+from harness.threads import in_threads
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def is_trec(source: Source, form: Format) -> bool:
 
 
 def read_trec(source: Source, form: Format) -> Sheet:
-    batches = (_tidy(block, form) or _untidy(source, block, form) for block in source.blocks())
+    batches = in_threads(lambda block: _tidy(block, form) or _untidy(source, block, form), source.blocks())
     return Sheet.gather(str(source), batches, "line")
 
 

@@ -20,7 +20,7 @@ SYSTEMS = "data/systems.json"
 
 
 def data_file(dataset: str, table: str) -> str:
-    """`table` is `queries`, `judgments`, `documents`, `lists` or `pairs`."""
+    """`table` is `queries`, `judgments`, `documents`, `ids`, `lists` or `pairs`."""
     return f"data/{dataset}.{table}.parquet"
 
 

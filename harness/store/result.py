@@ -23,7 +23,7 @@ from harness.errors import EngineError, InputError, suggest
 from harness.evaluation.truth import Grading, Truth
 from harness.fusion.lists import Lists
 from harness.fusion.setting import System, Target
-from harness.ranking import Array, Run, encode_sorted, positions_in, strings
+from harness.ranking import Array, Run, positions_in, strings
 from harness.store import layout
 
 
@@ -196,20 +196,26 @@ class StoredResult:
     def lists(self, dataset: str) -> Lists:
         """What was retrieved for the scored queries. Its `run(system)` is any system's ranking."""
         if dataset not in self._lists:
-            ids = self.queries(dataset)["query_id"]
+            ids = strings(self.queries(dataset)["query_id"]), strings(self._table(dataset, "ids")["doc_id"])
             runs = self._runs(
-                dataset, "lists", [variant["name"] for variant in self.manifest["variants"]], ids
+                dataset, "lists", [variant["name"] for variant in self.manifest["variants"]], *ids
             )
             models = list(dict.fromkeys(s.reranking.model for s in self.plan.systems if s.reranking))
-            pairs = self._runs(dataset, "pairs", models, ids) if models else {}
+            pairs = self._runs(dataset, "pairs", models, *ids) if models else {}
             self._lists[dataset] = Lists(runs, self.target, self.manifest["depth"], pairs)
         return self._lists[dataset]
 
-    def _runs(self, dataset: str, table: str, names: list[str], query_ids: pa.ChunkedArray) -> dict[str, Run]:
+    def _runs(
+        self, dataset: str, table: str, names: list[str], query_ids: pa.Array, doc_ids: pa.Array
+    ) -> dict[str, Run]:
         hits = self._table(dataset, table, read_dictionary=["list", "query_id"])
-        doc_ids, docs = encode_sorted(hits["doc_id"])
-        hits, ids = hits.drop_columns("doc_id").append_column("doc", pa.array(docs)), strings(query_ids)
-        return {name: _unstacked(hits.filter(pc.equal(hits["list"], name)), ids, doc_ids) for name in names}
+        with self.reading(layout.data_file(dataset, "ids")):
+            if len(hits) and pc.max(hits["doc"]).as_py() >= len(doc_ids):
+                raise ValueError("a hit has no id")
+        return {
+            name: _unstacked(hits.filter(_positions(hits["list"], [name]) == 0), query_ids, doc_ids)
+            for name in names
+        }
 
     def _table(self, dataset: str, table: str, **options: Any) -> pa.Table:
         name = layout.data_file(self.dataset(dataset), table)
@@ -236,9 +242,15 @@ class StoredResult:
             ) from error
 
 
+def _positions(column: pa.ChunkedArray, among: Any) -> Array:
+    """`positions_in` for a dictionary column: each distinct value is looked up once."""
+    parts = [positions_in(chunk.dictionary, among)[np.asarray(chunk.indices)] for chunk in column.chunks]
+    return np.concatenate([np.empty(0, np.int32), *parts])
+
+
 def _unstacked(hits: pa.Table, query_ids: pa.Array, doc_ids: pa.Array) -> Run:
     """The hits of these queries; those of dev queries are dropped."""
-    queries = positions_in(hits["query_id"], query_ids)
+    queries = _positions(hits["query_id"], query_ids)
     docs, scores, shards = (np.asarray(hits[name])[queries >= 0] for name in ("doc", "score", "shard"))
     scores = scores.astype(np.float32) if pc.all(hits["is_float32"]).as_py() else scores
     return Run.from_codes(

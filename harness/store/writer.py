@@ -24,6 +24,7 @@ from harness.store.trec import write_run
 from harness.threads import in_threads
 
 ROWS_PER_GROUP = 1_000_000
+REPETITIVE = ["list", "query_id", "shard"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +74,16 @@ class Writer:
             "queries": dataset.queries.append_column("__dev", pa.array(dataset.is_dev)),
             "judgments": dataset.judgments,
             "documents": outcome.documents,
-            "lists": _stacked(lists.runs),
-        } | ({"pairs": _stacked(lists.pair_scores)} if lists.pair_scores else {})
+        } | _hit_tables(lists)
 
         def store(item: str | System | None) -> None:
             if isinstance(item, System):
                 write_run(lists.run(item), self._folder / files[item], tags[item].rpartition(".")[2])
             elif item:
                 path = self._folder / layout.data_file(dataset.name, item)
-                pq.write_table(tables[item], path, compression="zstd", store_schema=False)
+                pq.write_table(
+                    tables[item], path, compression="zstd", store_schema=False, use_dictionary=REPETITIVE
+                )
             else:
                 self._add_scores(outcome)
 
@@ -133,16 +135,27 @@ def write_json(path: Path, values: Mapping[str, Any]) -> None:
     path.write_bytes(orjson.dumps(values, option=options))
 
 
-def _stacked(runs: Mapping[str, Run]) -> pa.Table:
+def _hit_tables(lists: Lists) -> dict[str, pa.Table]:
+    """`ids` holds each retrieved document's id once, in byte order, and a hit's `doc` is its row there."""
+    doc_ids = next(iter(lists.runs.values())).doc_ids
+    used = np.zeros(len(doc_ids), bool)
+    for run in lists.runs.values():
+        used[run.docs] = True
+    rows = np.cumsum(used, dtype=np.int32) - 1
+    stacks = {"lists": lists.runs, "pairs": lists.pair_scores}
+    hits = {name: _stacked(runs, rows) for name, runs in stacks.items() if runs}
+    return hits | {"ids": pa.table({"doc_id": doc_ids.filter(used)})}
+
+
+def _stacked(runs: Mapping[str, Run], rows: Array) -> pa.Table:
     """A row per hit of each run. `is_float32` marks an engine's score; a shard of -1 is none."""
     tables = []
     for name, run in runs.items():
         hits = len(run.docs)
-        used, docs = np.unique(run.docs, return_inverse=True)
         columns = {
             "list": pa.DictionaryArray.from_arrays(np.zeros(hits, np.int32), pa.array([name])),
             "query_id": pa.DictionaryArray.from_arrays(run.queries, run.query_ids),
-            "doc_id": pa.DictionaryArray.from_arrays(docs.astype(np.int32), run.doc_ids.take(used)),
+            "doc": rows[run.docs],
             "score": run.scores.astype(np.float64),
             "is_float32": np.full(hits, run.scores.dtype == np.float32),
             "shard": np.full(hits, -1, np.int32) if run.shards is None else run.shards.astype(np.int32),
