@@ -120,7 +120,6 @@ def test_the_tables_are_what_the_sweep_prints(data, lasting_cache, tmp_path):
     # Other hardware rounds embeddings otherwise, and a pick may then change.
     for label in (
         "bm25",
-        "knn",
         "default RRF",
         "best RRF",
         "best min-max",
@@ -129,6 +128,8 @@ def test_the_tables_are_what_the_sweep_prints(data, lasting_cache, tmp_path):
         "score, held",
     ):
         assert figures(text_of("README.md"), label) == pytest.approx(figures(done.stdout, label), abs=0.004)
+    # The bound that lets the model run in bfloat16 by default.
+    assert figures(text_of("README.md"), "knn") == pytest.approx(figures(done.stdout, "knn"), abs=0.002)
     for side in ("rank", "score"):
         wanted = [verdict["tuned"][side]["held_out"] for verdict in result.verdict["datasets"].values()]
         assert figures(text_of("docs/verdict.md"), f"Tuned {side}")[:3] == pytest.approx(wanted, abs=0.004)

@@ -4,18 +4,23 @@ from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from harness.data.dataset import Vectors
 from harness.errors import InputError
 from harness.fusion.setting import Target
 from harness.progress import track
 from harness.ranking import Array, Run
+from harness.threads import in_threads
 
 DOCUMENTS_PER_BLOCK = 4096
 QUERIES_PER_BLOCK = 1024
 # A float32 product errs by less than this share of the two lengths multiplied.
 SLACK = 1e-5
 UNIT_TOLERANCE = 1e-3
+
+type Hits = tuple[Array, Array, Array]
+"""The query, the document and the nearness of each."""
 
 
 def search(
@@ -56,22 +61,28 @@ def search(
     pool.floors[~live] = np.inf
     probe_lengths = np.linalg.norm(probes, axis=1)
     in_file_order = np.argsort(documents.rows, kind="stable").astype(np.int32)
-    with track("kNN", len(in_file_order)) as advance:
-        for start in range(0, len(in_file_order), DOCUMENTS_PER_BLOCK):
-            docs = in_file_order[start : start + DOCUMENTS_PER_BLOCK]
-            advance(len(docs))
-            block, squares, live = _prepare(
-                np.asarray(documents.matrix[documents.rows[docs]], np.float32), similarity
-            )
-            if not live.all():
-                docs, block = docs[live], block[live]
-            longest = 1 if similarity == "cosine" else np.sqrt(squares.max())
-            pool.widen(SLACK * (longest * (probe_lengths + longest) + 0.1))
-            for first in range(0, len(probes), QUERIES_PER_BLOCK):
-                nearness = probes[first : first + QUERIES_PER_BLOCK] @ block.T
-                if similarity == "l2":
-                    nearness -= squares / 2
-                pool.offer(first, docs, nearness)
+
+    def scan(start: int) -> tuple[int, Array, list[Hits]]:
+        docs = in_file_order[start : start + DOCUMENTS_PER_BLOCK]
+        block, squares, live = _prepare(
+            np.asarray(documents.matrix[documents.rows[docs]], np.float32), similarity
+        )
+        if not live.all():
+            docs, block = docs[live], block[live]
+        longest = 1 if similarity == "cosine" else np.sqrt(squares.max())
+        slack, hits = (SLACK * (longest * (probe_lengths + longest) + 0.1)).astype(np.float32), []
+        for first in range(0, len(probes), QUERIES_PER_BLOCK):
+            nearness = probes[first : first + QUERIES_PER_BLOCK] @ block.T
+            if similarity == "l2":
+                nearness -= squares / 2
+            hits.append(pool.promising(first, docs, nearness, slack))
+        return len(live), slack, hits
+
+    # A block to each core: with BLAS's own threads, all but one would idle between the products.
+    with track("kNN", len(in_file_order)) as advance, threadpool_limits(1, "blas"):
+        for count, slack, hits in in_threads(scan, range(0, len(in_file_order), DOCUMENTS_PER_BLOCK)):
+            pool.add(hits, slack)
+            advance(count)
     return exact(*pool.candidates())
 
 
@@ -112,21 +123,23 @@ class _Pool:
         self.floors = np.full(count, -np.inf, np.float32)
         self._slack = np.zeros(count, np.float32)
         self._depth, self._exact = depth, exact
-        self._parts = [(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))]
+        self._parts: list[Hits] = [(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))]
         self._size = 0
 
-    def widen(self, slack: Array) -> None:
-        self._slack = np.maximum(self._slack, slack, dtype=np.float32)
-
-    def offer(self, first: int, docs: Array, nearness: Array) -> None:
+    def promising(self, first: int, docs: Array, nearness: Array, slack: Array) -> Hits:
+        """Safe beside `add`: an outdated floor only lets more through, and slack grows before floors do."""
         rows = slice(first, first + len(nearness))
-        floors = self.floors[rows]
+        floors = self.floors[rows].copy()
         if len(docs) > self._depth and np.isneginf(floors).any():
             np.maximum(floors, np.partition(nearness, -self._depth, axis=1)[:, -self._depth], out=floors)
-        at = np.flatnonzero(nearness >= (floors - self._slack[rows])[:, None])
+        at = np.flatnonzero(nearness >= (floors - np.maximum(self._slack[rows], slack[rows]))[:, None])
         queries, columns = np.divmod(at, max(len(docs), 1))
-        self._parts.append((queries + first, docs[columns], nearness.ravel()[at]))
-        self._size += len(at)
+        return queries + first, docs[columns], nearness.ravel()[at]
+
+    def add(self, hits: list[Hits], slack: Array) -> None:
+        self._slack = np.maximum(self._slack, slack)
+        self._parts += hits
+        self._size += sum(len(docs) for _, docs, _ in hits)
         if self._size > 2 * self._depth * len(self.floors):
             self.candidates()
 
