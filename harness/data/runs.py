@@ -1,5 +1,6 @@
 """Run files: TREC, ranx or BEIR JSON, or any table with a score."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NoReturn
 
@@ -14,7 +15,7 @@ from harness.data.source import Source
 from harness.data.tables import read_table
 from harness.data.text import one_line
 from harness.errors import InputError
-from harness.ranking import Array, Run, encode_sorted
+from harness.ranking import Array, Run, encode_sorted, strings
 
 
 def read_run(path: Path) -> Run:
@@ -24,11 +25,14 @@ def read_run(path: Path) -> Run:
     [query] = by_id or by_text
     if not by_id:
         sheet.columns[query] = one_line(sheet.columns[query])
-    scores = parse_numbers(sheet.columns[score])
-    sheet.refuse(np.isnan(scores), score, "the score {} is not a finite number. Correct or delete the hit.")
-    encoded = pc.dictionary_encode(sheet.ids(query, "query id"))
+    with ThreadPoolExecutor(1) as beside:
+        documents = beside.submit(lambda: _encoded(sheet.ids(doc, "document id")))
+        scores = parse_numbers(sheet.columns[score])
+        problem = "the score {} is not a finite number. Correct or delete the hit."
+        sheet.refuse(np.isnan(scores), score, problem)
+        encoded = pc.dictionary_encode(sheet.ids(query, "query id"))
     query_ids, queries = encoded.dictionary, np.asarray(encoded.indices)
-    doc_ids, docs = _encoded(sheet.ids(doc, "document id"))
+    doc_ids, docs = documents.result()
     sheet.columns.clear()
 
     def refuse(first: int, second: int) -> NoReturn:
@@ -52,6 +56,5 @@ def _encoded(ids: pa.Array) -> tuple[pa.Array, Array]:
         return encode_sorted(ids)
     keys = np.frombuffer(pc.ascii_rpad(ids, 8, "\0").buffers()[2], ">u8", len(ids)).astype(np.uint64)
     distinct, codes = np.unique(keys, return_inverse=True)
-    rows = np.empty(len(distinct), np.int64)
-    rows[codes] = np.arange(len(codes))
-    return ids.take(rows), codes.astype(np.int32)
+    padded = pa.Array.from_buffers(pa.binary(8), len(distinct), [None, pa.py_buffer(distinct.astype(">u8"))])
+    return pc.ascii_rtrim(strings(padded), "\0"), codes.astype(np.int32)
