@@ -42,7 +42,7 @@ def rows() -> Iterator[str]:
         scored = plain if runs[0].suffix == ".gz" else runs[0]
         ours, theirs = (
             harness("eval", judgments, scored, "--json", rounds=3),
-            command("-c", RANX_EVAL, judgments, scored),
+            command("-c", RANX_EVAL, judgments, scored, rounds=3),
         )
         means = json.loads(ours.answer), json.loads(theirs.answer)
         require(all(abs(means[0][name] - mean) < 1e-3 for name, mean in means[1].items()), "eval", means)

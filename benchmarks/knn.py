@@ -37,7 +37,7 @@ def theirs() -> Callable[[], Any]:
 
 def rows() -> Iterator[str]:
     case = f"Exact kNN, {QUERIES:,} queries x {DOCUMENTS:,} x {inputs.DIMENSIONS}"
-    mine, other = in_process(ours, rounds=2), in_process(theirs, rounds=2)
+    mine, other = in_process(ours, rounds=5), in_process(theirs, rounds=5)
     same = np.mean(mine.answer == other.answer)
     require(same > 0.99, case, same)
     yield row(case, "faiss flat", mine, other)
