@@ -55,6 +55,13 @@ def _encoded(ids: pa.Array) -> tuple[pa.Array, Array]:
     if pc.max(pc.binary_length(ids)).as_py() > 8:
         return encode_sorted(ids)
     keys = np.frombuffer(pc.ascii_rpad(ids, 8, "\0").buffers()[2], ">u8", len(ids)).astype(np.uint64)
-    distinct, codes = np.unique(keys, return_inverse=True)
+    # By the low half, then stably by the high: two sorts of values take half the time of one `argsort`.
+    rows = np.arange(len(keys), dtype=np.uint32)
+    order = np.sort(keys << 32 | rows).astype(np.uint32)
+    order = order[np.sort(keys[order] >> 32 << 32 | rows).astype(np.uint32)]
+    keys = keys[order]
+    first = np.append(True, keys[1:] != keys[:-1])
+    distinct, codes = keys[first], np.empty(len(keys), np.int32)
+    codes[order] = np.cumsum(first, dtype=np.int32) - 1
     padded = pa.Array.from_buffers(pa.binary(8), len(distinct), [None, pa.py_buffer(distinct.astype(">u8"))])
-    return pc.ascii_rtrim(strings(padded), "\0"), codes.astype(np.int32)
+    return pc.ascii_rtrim(strings(padded), "\0"), codes

@@ -12,6 +12,8 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+import numpy as np
+
 from harness.data.limits import MAX_LINE, check_unpacked
 from harness.errors import InputError
 
@@ -134,6 +136,6 @@ class Source:
                     )
                 data = self.checked(piece + rest, line)
                 data = data if data.endswith(b"\n") else data + b"\n"
-                block = Block(line, data.count(b"\n"), data)
+                block = Block(line, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))), data)
                 line += block.count
                 yield block

@@ -62,7 +62,8 @@ def _tidy(block: Block, form: Format) -> Batch | None:
         columns = parse_block(block, "\t" if b"\t" in block.data else " ", form.width, quotes=False)
     except pa.ArrowInvalid:
         return None
-    if any(is_blank(column).any() for column in columns) or mask(pc.starts_with(columns[0], "#")).any():
+    shortest = min(pc.min(pc.binary_length(column)).as_py() for column in columns)
+    if not shortest or mask(pc.starts_with(columns[0], "#")).any():
         return None
     lines = block.first_line + np.arange(block.count)
     return {name: columns[at] for name, at in form.positions.items()}, lines

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from harness.data.runs import read_run
 from tests.data.files import refused, write
@@ -52,3 +54,14 @@ def test_a_bad_hit_is_refused_with_its_line(line, message):
 def test_judgments_given_as_a_run_are_refused():
     with refused("line 1", "query Q0 document rank score tag"):
         read_run(write("qrels", "q1 0 d1 1\n"))
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("qr"), st.text("01z", min_size=1, max_size=8)), min_size=1, unique=True
+    )
+)
+def test_short_ids_that_queries_share_are_kept_whole_and_in_order(hits):
+    run = read_run(write("run.trec", "".join(f"{query} Q0 {doc} 1 1 tag\n" for query, doc in hits)))
+    assert run.doc_ids.to_pylist() == sorted({doc for _, doc in hits})
+    assert sorted((query, doc) for query, docs in run.to_dict().items() for doc in docs) == sorted(hits)
