@@ -77,7 +77,7 @@ def _cause(error: ErrorDetails) -> str:
         case "literal_error":
             return f"not a valid choice. {suggest(str(given), re.findall(r"'([^']*)'", context['expected']))}"
         case "string_pattern_mismatch" if context["pattern"].startswith(r"^\w"):
-            return "a name may hold only letters, digits and . _ + -. Rename it."
+            return "a name may hold only letters, digits and . _ + -, and no spaces. Rename it."
         case "string_pattern_mismatch":
             return "not a version. Write it as 8.19 or 3.5."
         case "model_type" | "dict_type" | "model_attributes_type":
