@@ -20,7 +20,7 @@ from harness.data.source import Source
 from harness.data.tables import Origin, Reading
 from harness.data.text import one_line
 from harness.errors import InputError
-from harness.ranking import Array, encode_sorted
+from harness.ranking import Array, encode_sorted, pair_keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,7 @@ def merge(files: Sequence[JudgmentFile], keys: QueryKeys) -> pa.Table:
             f"{quoted(query_ids[queries[first]].as_py())}. Keep one, or give each judge a column."
         )
 
-    pairs = queries.astype(np.int64) * len(doc_ids) + docs
+    pairs = pair_keys(queries, docs)
     rows = first_rows(pairs, lambda one, other: grades[one] != grades[other], refuse)
     return pa.table(
         {"query_id": query_ids.take(queries[rows]), "doc_id": doc_ids.take(docs[rows]), "grade": grades[rows]}

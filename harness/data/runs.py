@@ -15,7 +15,7 @@ from harness.data.source import Source
 from harness.data.tables import read_table
 from harness.data.text import one_line
 from harness.errors import InputError
-from harness.ranking import Array, Run, encode_sorted, strings
+from harness.ranking import Array, Run, encode_sorted, pair_keys, strings
 
 
 def read_run(path: Path) -> Run:
@@ -42,7 +42,7 @@ def read_run(path: Path) -> Run:
             f"for the query {quoted(query_ids[queries[first]].as_py())}. Keep one."
         )
 
-    keys = queries.astype(np.int64) * len(doc_ids) + docs
+    keys = pair_keys(queries, docs)
     # Sorting values is several times faster than sorting rows, and nearly every run repeats nothing.
     if not np.diff(np.sort(keys)).all():
         rows = first_rows(keys, lambda one, other: scores[one] != scores[other], refuse)
