@@ -96,7 +96,11 @@ PLAIN_SCORES = {
 
 @pytest.mark.parametrize("similarity", PLAIN_SCORES)
 @pytest.mark.parametrize(("distinct", "depth"), [(9000, 10), (9000, 1000), (7, 50), (3, 20_000)])
-def test_knn_is_exact_even_among_many_equal_vectors(similarity, distinct, depth):
+@pytest.mark.parametrize("block", [(knn.DOCUMENTS_PER_BLOCK, knn.QUERIES_PER_BLOCK), (64, 2)])
+def test_knn_is_exact_even_among_many_equal_vectors(similarity, distinct, depth, block, monkeypatch):
+    # With small blocks, threads are still scanning while the floors rise.
+    monkeypatch.setattr(knn, "DOCUMENTS_PER_BLOCK", block[0])
+    monkeypatch.setattr(knn, "QUERIES_PER_BLOCK", block[1])
     rng = np.random.default_rng(distinct)
     documents = rng.normal(size=(distinct, 8)).astype(np.float32)[rng.integers(distinct, size=9000)]
     queries = rng.normal(size=(5, 8)).astype(np.float32)
